@@ -1,0 +1,62 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { SMALLEST_VEC = 8, POOL_CHUNK = 1 << 16, POOL_ALIGNMENT = 8 };
+
+static void *or_fail(void *memory)
+{
+    if (!memory)
+        fail("out of memory");
+    return memory;
+}
+
+void *allocate(size_t size)
+{
+    return or_fail(calloc(1, size ? size : 1));
+}
+
+void *reallocate(void *memory, size_t size)
+{
+    return or_fail(realloc(memory, size ? size : 1));
+}
+
+char *format_text(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return or_fail(length < 0 ? NULL : text);
+}
+
+void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+    size_t doubled = *capacity ? *capacity * 2 : SMALLEST_VEC;
+    *capacity = wanted > doubled ? wanted : doubled;
+    return or_fail(reallocarray(items, *capacity, item_size));
+}
+
+void *pool_allocate(struct pool *pool, size_t size)
+{
+    size = (size + POOL_ALIGNMENT - 1) & ~(size_t)(POOL_ALIGNMENT - 1);
+    if (size > pool->left || !pool->next) {
+        pool->left = size > POOL_CHUNK ? size : POOL_CHUNK;
+        pool->next = allocate(pool->left);
+        VEC_PUSH(&pool->chunks, pool->next);
+    }
+    void *object = pool->next;
+    pool->next += size;
+    pool->left -= size;
+    return object;
+}
+
+void pool_free(struct pool *pool)
+{
+    VEC_EACH (chunk, &pool->chunks)
+        free(*chunk);
+    VEC_FREE(&pool->chunks);
+    *pool = (struct pool){0};
+}

@@ -1,0 +1,1 @@
+sources += files('map.c', 'memory.c', 'message.c')

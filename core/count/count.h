@@ -1,0 +1,27 @@
+// The counted run: exact executions of every span and edge, by any of three engines.
+#pragma once
+
+#include "symbols/modules.h"
+#include "tracee/tracee.h"
+
+enum engine_choice { ENGINE_AUTO, ENGINE_INLINE, ENGINE_BREAKPOINT, ENGINE_STEP };
+
+// Sees chosen system calls just before the program makes them. Each costs a stop.
+struct syscall_watcher {
+    const long *numbers;
+    size_t count;
+    void (*before)(void *watcher, struct thread *thread, const struct syscall *call);
+    void *watcher;
+};
+
+struct count_options {
+    enum engine_choice engine;
+    bool totals;
+    const struct syscall_watcher *watcher; // or NULL
+};
+
+// Runs the program once. Sets `engine` in the row `run`, and fills `processes`, `threads`, `spans`,
+// `thread_spans`, `edges` and `totals`. A profile takes one counted run.
+void count_program(const struct launch *launch, const struct count_options *options,
+                   struct modules *modules, struct profile *profile, row_id run,
+                   struct outcome *outcome);

@@ -1,0 +1,7 @@
+subdir('base')
+subdir('cli')
+subdir('count')
+subdir('profile')
+subdir('sample')
+subdir('symbols')
+subdir('tracee')

@@ -1,0 +1,161 @@
+// The tables of a profile. These lists are the only description of them: the C structs, the file,
+// merging and the Lua view all follow from here.
+//
+// A column is one of
+//   INTEGER(name)     int64_t; PROFILE_NIL where not measured
+//   FLAG(name)        bool
+//   TEXT(name)        text_id; any bytes; 0 is nil
+//   REF(name, table)  row_id; rows count from 1, and 0 is nil
+//
+// Addresses are ELF virtual addresses within a module. Generated code has its run-time address.
+#pragma once
+
+// The command line, one row per word.
+#define ARGUMENT_COLUMNS(INTEGER, FLAG, TEXT, REF) TEXT(text)
+
+// One execution of the program.
+#define RUN_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                      \
+    TEXT(arch)       /* "x86_64" or "aarch64" */                                                   \
+    TEXT(collectors) /* "counts,totals", say */                                                    \
+    TEXT(engine)                                                                                   \
+    TEXT(sampler)                                                                                  \
+    INTEGER(exit_status) /* 128+N after signal N */                                                \
+    INTEGER(wall_ns)                                                                               \
+    INTEGER(user_ns)                                                                               \
+    INTEGER(system_ns)                                                                             \
+    INTEGER(bytes_read)                                                                            \
+    INTEGER(bytes_written)                                                                         \
+    INTEGER(hardware_instructions) /* in user mode, where the machine counts them */
+
+// What a reader should be told about the recording.
+#define NOTE_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                     \
+    TEXT(topic) /* "side effect", "not counted", ... */                                            \
+    TEXT(text)
+
+// Processes and threads come in order of creation, which is how runs are matched.
+#define PROCESS_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                  \
+    REF(run, runs)                                                                                 \
+    REF(parent, processes)                                                                         \
+    TEXT(path) /* of the last program that it executed */
+
+#define THREAD_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                   \
+    REF(process, processes)                                                                        \
+    TEXT(name)                                                                                     \
+    INTEGER(executed) /* nil in a run that was only sampled */
+
+#define MODULE_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                   \
+    TEXT(path)       /* or "[vdso]", or "[generated]" for all code that no ELF file backs */       \
+    TEXT(build_id)   /* hexadecimal */                                                             \
+    INTEGER(version) /* 0, or N for code that was the Nth replacement at its address */
+
+// Straight-line code from an address where control arrived up to the next branch, call, return or
+// system call. Spans overlap, sharing their ends. An instruction completed as often as the sum of
+// `count` over the spans that contain it. Where control was taken away for good (a crash, an exit,
+// a signal handler that went elsewhere), the span from that instruction gets a negative count.
+// Sampled code that was never counted has no span.
+#define SPAN_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                     \
+    REF(module, modules)                                                                           \
+    INTEGER(address)                                                                               \
+    INTEGER(count)                                                                                 \
+    INTEGER(returns) /* the part of `count` that came by a return instruction */                   \
+    TEXT(bytes)                                                                                    \
+    TEXT(lengths) /* one byte for each instruction */                                              \
+    TEXT(ending)  /* "branch" (conditional), "jump", "indirect jump", "call", "indirect call",     \
+                     "return", "system call", or "none" when the code just goes on or traps */
+
+// A thread's part of each span's count. Absent when the run had a single thread, and for threads
+// that ended after the table had reached THREAD_SPAN_LIMIT rows.
+#define THREAD_SPAN_COLUMNS(INTEGER, FLAG, TEXT, REF)                                              \
+    REF(thread, threads)                                                                           \
+    REF(span, spans)                                                                               \
+    INTEGER(count)
+
+// Where the last instruction of a span led: both ways of a branch, each target of a jump or call,
+// and the instruction after a system call or a span that ends in "none". Returns are in `spans`.
+#define EDGE_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                     \
+    REF(module, modules)                                                                           \
+    INTEGER(address) /* of that last instruction */                                                \
+    REF(to_module, modules)                                                                        \
+    INTEGER(to_address)                                                                            \
+    INTEGER(count)
+
+// Instructions executed beneath an edge that is a call or leaves its function (a tail call, a PLT
+// stub's jump). An edge taken again beneath itself adds nothing. Under recursion a function has
+// several of its edges open at once; `outer` chains the ones that were, innermost first. For any
+// set of one function's edges, then, the rows whose edge is in the set and whose chain has none of
+// the set add up to what ran beneath the set, each instruction once.
+#define TOTAL_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                    \
+    REF(edge, edges)                                                                               \
+    REF(outer, totals)                                                                             \
+    FLAG(outer_unknown) /* other edges were open, but there were too many chains to keep */        \
+    INTEGER(beneath)    /* from the target's first instruction to the return, inclusive */         \
+    INTEGER(elsewhere)  /* the part of `beneath` outside the edge's own function */
+
+// What a run sampled on. Its first row is the one that gives cycles.
+#define EVENT_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                    \
+    REF(run, runs)                                                                                 \
+    TEXT(name)                                                                                     \
+    FLAG(precise)      /* samples are on the instruction itself, not the one after */              \
+    INTEGER(frequency) /* samples asked for per second */                                          \
+    INTEGER(clock_hz)  /* where cycles are estimated from CPU time: the measured clock rate */     \
+    INTEGER(lost)
+
+// The sampled call stacks, as a tree.
+#define FRAME_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                    \
+    REF(caller, frames)                                                                            \
+    REF(module, modules)                                                                           \
+    INTEGER(address) /* the sampled PC; in a caller, the return address less one */                \
+    FLAG(truncated)  /* has no caller only because unwinding stopped here */
+
+#define SAMPLE_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                   \
+    REF(event, events)                                                                             \
+    REF(thread, threads)                                                                           \
+    REF(frame, frames)                                                                             \
+    INTEGER(count)                                                                                 \
+    INTEGER(weight) /* the cycles, or other events, that these samples stand for */
+
+// The bounds of functions that ran or were sampled. They do not overlap, except labels.
+#define SYMBOL_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                   \
+    REF(module, modules)                                                                           \
+    INTEGER(address)                                                                               \
+    INTEGER(size)       /* 0 for a label, which only lends its name to a call target */            \
+    TEXT(name)          /* demangled; nil when only the unwind tables know the function */         \
+    TEXT(mangled)       /* nil unless it differs */                                                \
+    REF(whole, symbols) /* for a cold part, the function that it was split from */                 \
+    FLAG(stub)          /* a PLT entry */
+
+// Source positions of address ranges that ran or were sampled. They do not overlap.
+#define LINE_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                     \
+    REF(module, modules)                                                                           \
+    INTEGER(address)                                                                               \
+    INTEGER(size)                                                                                  \
+    TEXT(file)                                                                                     \
+    INTEGER(line)                                                                                  \
+    REF(inlined, inlines) /* the innermost inlined call that the range belongs to */
+
+#define INLINE_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                   \
+    REF(outer, inlines)                                                                            \
+    TEXT(name)                                                                                     \
+    TEXT(call_file)                                                                                \
+    INTEGER(call_line)
+
+// TABLE(name, struct tag, columns). A REF names an earlier table, or an earlier row of its own.
+#define PROFILE_TABLES(TABLE)                                                                      \
+    TABLE(arguments, argument_row, ARGUMENT_COLUMNS)                                               \
+    TABLE(runs, run_row, RUN_COLUMNS)                                                              \
+    TABLE(notes, note_row, NOTE_COLUMNS)                                                           \
+    TABLE(processes, process_row, PROCESS_COLUMNS)                                                 \
+    TABLE(threads, thread_row, THREAD_COLUMNS)                                                     \
+    TABLE(modules, module_row, MODULE_COLUMNS)                                                     \
+    TABLE(spans, span_row, SPAN_COLUMNS)                                                           \
+    TABLE(thread_spans, thread_span_row, THREAD_SPAN_COLUMNS)                                      \
+    TABLE(edges, edge_row, EDGE_COLUMNS)                                                           \
+    TABLE(totals, total_row, TOTAL_COLUMNS)                                                        \
+    TABLE(events, event_row, EVENT_COLUMNS)                                                        \
+    TABLE(frames, frame_row, FRAME_COLUMNS)                                                        \
+    TABLE(samples, sample_row, SAMPLE_COLUMNS)                                                     \
+    TABLE(symbols, symbol_row, SYMBOL_COLUMNS)                                                     \
+    TABLE(lines, line_row, LINE_COLUMNS)                                                           \
+    TABLE(inlines, inline_row, INLINE_COLUMNS)
+
+enum { THREAD_SPAN_LIMIT = 2000000 };

@@ -1,0 +1,29 @@
+// The sampled run: where the time goes when the program runs natively.
+#pragma once
+
+#include <stdio.h>
+
+#include "symbols/modules.h"
+#include "tracee/launch.h"
+
+enum sampler_choice { SAMPLER_AUTO, SAMPLER_PERF, SAMPLER_PTRACE };
+
+struct sample_options {
+    enum sampler_choice sampler;
+    int frequency;             // in Hz; 0 for the sampler's default
+    const char *const *events; // further events, by libpfm4 name
+    size_t event_count;
+};
+
+// Settles `auto` and the default frequency by trying what the machine grants, before any program
+// runs. Ends luacpi with advice if a sampler or event that the user named cannot work.
+void sample_choose(struct sample_options *options);
+
+// Runs the program once. Sets `sampler` and `hardware_instructions` in the row `run`, and adds to
+// `processes`, `threads`, `events`, `frames` and `samples`.
+void sample_program(const struct launch *launch, const struct sample_options *options,
+                    struct modules *modules, struct profile *profile, row_id run,
+                    struct outcome *outcome);
+
+// For `luacpi list events`.
+void sample_list_events(FILE *stream);

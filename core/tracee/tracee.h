@@ -1,0 +1,117 @@
+// The one ptrace event loop. It follows every thread and child of the program, deals with job
+// control, and hands each other stop to a collector as an event.
+//
+// Any thread can be killed at any moment. Operations on such a thread do nothing and set its
+// `vanished`; its EVENT_GONE follows.
+#pragma once
+
+#include <signal.h>
+
+#include "base/memory.h"
+#include "profile/profile.h"
+#include "registers.h"
+#include "tracee/launch.h"
+#include "tracee/mappings.h"
+
+// An address space: shared by threads, and by a vfork child until it executes a program.
+struct space {
+    int users;
+    int memory;   // /proc/PID/mem, or -1
+    bool foreign; // runs code of another architecture (32-bit)
+    void *data;   // the collector's
+};
+
+struct process {
+    pid_t pid;
+    row_id row;
+    int threads;
+    void *data; // the collector's
+};
+
+enum resume { RESUME_RUN, RESUME_STEP, RESUME_TO_SYSCALL };
+
+struct thread {
+    pid_t tid;
+    row_id row;
+    struct process *process;
+    struct space *space;
+    void *data; // the collector's
+    bool vanished;
+
+    // How the thread goes on after this event. `resume` lasts until it is changed.
+    enum resume resume;
+    int signal; // to deliver. For EVENT_SIGNAL it starts as the one that arrived, else as 0
+    bool detach;
+
+    // The rest belongs to this folder.
+    struct registers registers;
+    bool registers_known, registers_changed;
+    bool started, in_exec;
+    struct thread *creator;
+};
+
+enum event_kind {
+    // Stopped before the first instruction of a program. `space` is new.
+    EVENT_EXEC,
+    // Stopped before the first instruction of a new thread or process. Its `creator` is stopped
+    // too, inside the system call, and the two have the same `space` if they share memory.
+    EVENT_BORN,
+    // A signal is about to be delivered. Breakpoints and single steps arrive as SIGTRAP.
+    EVENT_SIGNAL,
+    // The two stops of RESUME_TO_SYSCALL.
+    EVENT_SYSCALL_ENTRY,
+    EVENT_SYSCALL_EXIT,
+    // Stopped by thread_interrupt, or woken from a job-control stop.
+    EVENT_INTERRUPTED,
+    // About to end. Registers and memory can still be read. SIGKILL may skip this.
+    EVENT_EXITING,
+    // The thread no longer runs in its `space`: it ended, was detached, or executed a program, in
+    // which case `in_exec` is set and EVENT_EXEC follows. The last one out has `space->users` 1.
+    EVENT_GONE,
+    // The program has ended and this thread of a daemon is stopped, to be set free. The collector
+    // sets `detach` once it has undone its changes; until then each stop is handled as usual.
+    EVENT_RELEASE,
+    // `tick_ns` has passed. There is no thread.
+    EVENT_TICK,
+};
+
+struct event {
+    enum event_kind kind;
+    struct thread *thread;
+    struct thread *creator; // EVENT_BORN
+    siginfo_t signal;       // EVENT_SIGNAL
+};
+
+struct collector_hooks {
+    void (*handle)(void *collector, const struct event *event);
+    void *collector;
+    int64_t tick_ns; // 0 for no ticks. Read anew after each event
+};
+
+// Runs the program to its end, and adds its processes and threads to `run` in the profile.
+// Ends luacpi with advice if ptrace is refused.
+void tracee_run(const struct launch *launch, struct collector_hooks *hooks, struct profile *profile,
+                row_id run, struct outcome *outcome);
+
+// The registers of a stopped thread. Changes reach it when it resumes.
+const struct registers *thread_registers(struct thread *thread);
+struct registers *thread_change_registers(struct thread *thread);
+
+// Makes a running thread stop, with EVENT_INTERRUPTED unless another stop comes first.
+void thread_interrupt(struct thread *thread);
+
+// Returns how many bytes could be read from the start, whatever the pages' protection.
+size_t thread_read(struct thread *thread, remote_address from, void *to, size_t size);
+// Writes even to read-only private pages, where the machine permits.
+bool thread_write(struct thread *thread, remote_address to, const void *from, size_t size);
+// An allocated copy of a NUL-terminated string of at most PATH_MAX bytes, or NULL.
+char *thread_read_string(struct thread *thread, remote_address from);
+
+struct syscall {
+    long number;
+    uint64_t arguments[6];
+};
+
+// Has a stopped thread make a system call, and restores its registers and signal mask. It is not
+// for the stops inside a system call. Returns the result, or a negated errno.
+long thread_inject(struct thread *thread, struct syscall call);
