@@ -25,7 +25,7 @@ struct outcome {
 struct child {
     pid_t pid;
     const char *path;
-    int gate;
+    int gate, io_statistics;
     int64_t started_ns;
 };
 

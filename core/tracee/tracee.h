@@ -7,18 +7,19 @@
 
 #include <signal.h>
 
+#include "arch/syscalls.h"
 #include "base/memory.h"
 #include "profile/profile.h"
-#include "registers.h"
 #include "tracee/launch.h"
 #include "tracee/mappings.h"
 
 // An address space: shared by threads, and by a vfork child until it executes a program.
 struct space {
     int users;
-    int memory;   // /proc/PID/mem, or -1
-    bool foreign; // runs code of another architecture (32-bit)
-    void *data;   // the collector's
+    int memory;                         // /proc/PID/mem, or -1
+    bool foreign;                       // runs code of another architecture (32-bit)
+    remote_address syscall_instruction; // for thread_inject, once found
+    void *data;                         // the collector's
 };
 
 struct process {
@@ -46,8 +47,7 @@ struct thread {
     // The rest belongs to this folder.
     struct registers registers;
     bool registers_known, registers_changed;
-    bool started, in_exec;
-    struct thread *creator;
+    bool in_exec, in_syscall;
 };
 
 enum event_kind {
@@ -104,14 +104,20 @@ void thread_interrupt(struct thread *thread);
 size_t thread_read(struct thread *thread, remote_address from, void *to, size_t size);
 // Writes even to read-only private pages, where the machine permits.
 bool thread_write(struct thread *thread, remote_address to, const void *from, size_t size);
+// Writes as the program would. Fails where the program's own store would fault.
+bool thread_store(struct thread *thread, remote_address to, const void *from, size_t size);
 // An allocated copy of a NUL-terminated string of at most PATH_MAX bytes, or NULL.
 char *thread_read_string(struct thread *thread, remote_address from);
 
-struct syscall {
-    long number;
-    uint64_t arguments[6];
-};
+// The blocked signals, as a bit each.
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+uint64_t thread_signal_mask(struct thread *thread);
+void thread_set_signal_mask(struct thread *thread, uint64_t mask);
+
+// Sets what the handler learns of `thread->signal`. Only for EVENT_SIGNAL.
+void thread_set_signal_details(struct thread *thread, const siginfo_t *signal);
 
 // Has a stopped thread make a system call, and restores its registers and signal mask. It is not
-// for the stops inside a system call. Returns the result, or a negated errno.
+// for the stops inside a system call, and it drops a signal that was about to be delivered.
+// Returns the result, or a negated errno.
 long thread_inject(struct thread *thread, struct syscall call);

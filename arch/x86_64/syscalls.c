@@ -1,0 +1,58 @@
+#include "arch/syscalls.h"
+
+#include <string.h>
+
+static struct syscall with_arguments(uint64_t number, const struct user_regs_struct *user)
+{
+    // The kernel looks only at the low half of the number.
+    return (struct syscall){(int)number,
+                            {user->rdi, user->rsi, user->rdx, user->r10, user->r8, user->r9}};
+}
+
+struct syscall syscall_prepared(const struct registers *registers)
+{
+    return with_arguments(registers->user.rax, &registers->user);
+}
+
+struct syscall syscall_in_progress(const struct registers *registers)
+{
+    return with_arguments(registers->user.orig_rax, &registers->user);
+}
+
+void syscall_prepare(struct registers *registers, uint64_t instruction, struct syscall call)
+{
+    struct user_regs_struct *user = &registers->user;
+    user->rip = instruction;
+    user->rax = call.number;
+    user->orig_rax = -1; // or the kernel might restart the call that the thread was in
+    user->rdi = call.arguments[0];
+    user->rsi = call.arguments[1];
+    user->rdx = call.arguments[2];
+    user->r10 = call.arguments[3];
+    user->r8 = call.arguments[4];
+    user->r9 = call.arguments[5];
+}
+
+long syscall_result(const struct registers *registers)
+{
+    return (long)registers->user.rax;
+}
+
+void syscall_set_result(struct registers *registers, long result)
+{
+    registers->user.rax = result;
+}
+
+bool syscall_will_restart(const struct registers *registers)
+{
+    long error = -syscall_result(registers);
+    return syscall_in_progress(registers).number != -1 &&
+           ((error >= ERESTARTSYS && error <= ERESTARTNOHAND) || error == ERESTART_RESTARTBLOCK);
+}
+
+long syscall_find_instruction(const uint8_t *code, size_t size)
+{
+    static const uint8_t instruction[SYSCALL_LENGTH] = {0x0f, 0x05};
+    const uint8_t *found = memmem(code, size, instruction, sizeof instruction);
+    return found ? found - code : -1;
+}

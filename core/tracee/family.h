@@ -1,0 +1,22 @@
+// The traced threads, their processes and their address spaces. Private to this folder.
+#pragma once
+
+#include "tracee/tracee.h"
+
+struct family {
+    struct profile *profile;
+    row_id run;
+    struct map threads; // by thread ID
+    size_t thread_count;
+};
+
+struct thread *family_find(const struct family *family, pid_t tid);
+
+// `creator` is stopped in the system call that made the thread. It is NULL for the first one.
+struct thread *family_add(struct family *family, pid_t tid, struct thread *creator);
+void family_remove(struct family *family, struct thread *thread);
+
+// The thread executed a program, and now has its process's ID and a new address space.
+void family_exec(struct family *family, struct thread *thread);
+
+void family_record_name(struct family *family, struct thread *thread);

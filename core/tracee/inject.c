@@ -1,0 +1,99 @@
+// System calls made by the program on luacpi's behalf. They borrow an instruction that the program
+// already has, so its text need not be writable.
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <unistd.h>
+
+#include "tracee/stop.h"
+
+static remote_address search_mapping(struct thread *thread, const struct mapping *mapping)
+{
+    uint8_t code[1 << 13];
+    for (remote_address at = mapping->start; at < mapping->end; at += sizeof code) {
+        size_t size = mapping->end - at < sizeof code ? mapping->end - at : sizeof code;
+        long offset = syscall_find_instruction(code, thread_read(thread, at, code, size));
+        if (offset >= 0)
+            return at + offset;
+    }
+    return 0;
+}
+
+// The vDSO comes first, because it is never unmapped or rewritten.
+static remote_address find_syscall_instruction(struct thread *thread)
+{
+    mapping_list mappings = {0};
+    mappings_read(&mappings, thread->tid);
+    remote_address found = 0;
+    VEC_EACH (mapping, &mappings)
+        if (strcmp(mapping->path, "[vdso]") == 0)
+            found = search_mapping(thread, mapping);
+    VEC_EACH (mapping, &mappings)
+        if (!found && mapping->protection & PROT_EXEC)
+            found = search_mapping(thread, mapping);
+    mappings_free(&mappings);
+    return found;
+}
+
+struct postponed {
+    bool stop_signal, trap;
+};
+
+// Returns false if the thread is being killed, or if its seccomp filter trapped the call.
+static bool run_to_syscall_stop(struct thread *thread, struct postponed *postponed)
+{
+    for (;;) {
+        thread_go(thread, PTRACE_SYSCALL, 0);
+        if (thread->vanished)
+            return false;
+        siginfo_t signal = {0};
+        switch (stop_await(thread->tid, NO_DEADLINE).kind) {
+        case STOP_SYSCALL:
+            return true;
+        case STOP_SIGNAL:
+            thread_request(thread, PTRACE_GETSIGINFO, 0, (uintptr_t)&signal);
+            if (signal.si_signo != SIGSTOP)
+                return false;
+            postponed->stop_signal = true;
+            break;
+        case STOP_GROUP:
+        case STOP_INTERRUPT:
+            postponed->trap = true;
+            break;
+        default:
+            thread->vanished = true;
+            return false;
+        }
+    }
+}
+
+long thread_inject(struct thread *thread, struct syscall call)
+{
+    struct space *space = thread->space;
+    if (!space->syscall_instruction)
+        space->syscall_instruction = find_syscall_instruction(thread);
+    struct registers saved = *thread_registers(thread);
+    if (!space->syscall_instruction || thread->vanished)
+        return -ESRCH;
+
+    uint64_t mask = thread_signal_mask(thread);
+    thread_set_signal_mask(thread, ~UINT64_C(0));
+    syscall_prepare(thread_change_registers(thread), space->syscall_instruction, call);
+    struct postponed postponed = {0};
+    long result = -ESRCH;
+    bool entered = run_to_syscall_stop(thread, &postponed);
+    if (entered && run_to_syscall_stop(thread, &postponed))
+        result = syscall_result(thread_registers(thread));
+
+    thread_set_signal_mask(thread, mask);
+    thread->registers = saved;
+    thread->registers_known = thread->registers_changed = true;
+    if (thread->vanished) // its last stop is still to be handled, and should show the truth
+        registers_store(thread->tid, &saved);
+    if (postponed.stop_signal)
+        tgkill(thread->process->pid, thread->tid, SIGSTOP);
+    if (postponed.trap)
+        thread_interrupt(thread);
+    return result;
+}

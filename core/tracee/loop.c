@@ -1,0 +1,253 @@
+// The event loop: turns each stop into an event for the collector, then resumes the thread.
+#include <errno.h>
+#include <string.h>
+#include <sys/ptrace.h>
+
+#include "base/clock.h"
+#include "tracee/family.h"
+#include "tracee/stop.h"
+
+enum {
+    TRACE_OPTIONS = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                    PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT |
+                    PTRACE_O_EXITKILL,
+};
+
+struct loop {
+    struct family family;
+    struct collector_hooks *hooks;
+    struct child child;
+    struct outcome *outcome;
+    struct map early_stops; // new threads that stopped before their creators reported them
+    bool program_started, program_ended;
+};
+
+static void tell(struct loop *loop, struct event event)
+{
+    // Until its exec, the child runs luacpi's own code.
+    if (loop->program_started)
+        loop->hooks->handle(loop->hooks->collector, &event);
+}
+
+static void remove_thread(struct loop *loop, struct thread *thread)
+{
+    thread->in_exec = false;
+    tell(loop, (struct event){.kind = EVENT_GONE, .thread = thread});
+    family_remove(&loop->family, thread);
+}
+
+static void resume(struct loop *loop, struct thread *thread)
+{
+    static const int requests[] = {[RESUME_RUN] = PTRACE_CONT,
+                                   [RESUME_STEP] = PTRACE_SINGLESTEP,
+                                   [RESUME_TO_SYSCALL] = PTRACE_SYSCALL};
+    int signal = thread->signal;
+    thread->signal = 0;
+    if (thread->detach) {
+        family_record_name(&loop->family, thread);
+        thread_go(thread, PTRACE_DETACH, signal);
+        if (!thread->vanished)
+            remove_thread(loop, thread);
+        return;
+    }
+    thread->in_syscall &= thread->resume == RESUME_TO_SYSCALL;
+    thread_go(thread, thread->in_exec ? PTRACE_SYSCALL : requests[thread->resume], signal);
+}
+
+static void tell_and_resume(struct loop *loop, enum event_kind kind, struct thread *thread)
+{
+    tell(loop, (struct event){.kind = kind, .thread = thread});
+    resume(loop, thread);
+}
+
+static pid_t event_message(struct thread *thread)
+{
+    unsigned long message = 0;
+    thread_request(thread, PTRACE_GETEVENTMSG, 0, (uintptr_t)&message);
+    return (pid_t)message;
+}
+
+static void on_created(struct loop *loop, struct thread *creator)
+{
+    pid_t tid = event_message(creator);
+    if (creator->vanished)
+        return;
+    union map_value *early = map_slot(&loop->early_stops, tid, 0);
+    enum stop_kind first = early->number ? early->number : stop_await(tid, NO_DEADLINE).kind;
+    early->number = 0;
+
+    if (first == STOP_INTERRUPT || first == STOP_GROUP) {
+        struct thread *thread = family_add(&loop->family, tid, creator);
+        thread->resume = creator->resume;
+        tell(loop, (struct event){.kind = EVENT_BORN, .thread = thread, .creator = creator});
+        if (first == STOP_GROUP || loop->program_ended)
+            thread_interrupt(thread); // to come back and be dealt with
+        resume(loop, thread);
+    }
+    resume(loop, creator);
+}
+
+// The kernel reports an exec under the process's ID, whichever thread made it.
+static void on_exec(struct loop *loop, pid_t pid)
+{
+    unsigned long former_tid = pid;
+    ptrace(PTRACE_GETEVENTMSG, pid, 0, &former_tid);
+    struct thread *thread = family_find(&loop->family, (pid_t)former_tid);
+    struct thread *leader = family_find(&loop->family, pid);
+    CHECK(thread);
+    if (leader && leader != thread)
+        remove_thread(loop, leader);
+    thread->in_exec = true;
+    tell(loop, (struct event){.kind = EVENT_GONE, .thread = thread});
+    family_exec(&loop->family, thread);
+    thread->vanished = false;
+    loop->program_started = true;
+    resume(loop, thread); // out of the system call, to where registers are the new program's
+}
+
+static void on_syscall(struct loop *loop, struct thread *thread)
+{
+    if (thread->in_exec) {
+        thread->in_exec = thread->in_syscall = false;
+        thread_registers(thread); // finds out whether the program is foreign
+        tell_and_resume(loop, EVENT_EXEC, thread);
+        return;
+    }
+    thread->in_syscall = !thread->in_syscall;
+    tell_and_resume(loop, thread->in_syscall ? EVENT_SYSCALL_ENTRY : EVENT_SYSCALL_EXIT, thread);
+}
+
+static void on_signal(struct loop *loop, struct thread *thread)
+{
+    struct event event = {.kind = EVENT_SIGNAL, .thread = thread};
+    if (!thread_request(thread, PTRACE_GETSIGINFO, 0, (uintptr_t)&event.signal))
+        return;
+    thread->signal = event.signal.si_signo;
+    tell(loop, event);
+    resume(loop, thread);
+}
+
+// An interrupt can overtake the SIGTRAP of a breakpoint, which would kill a thread set free.
+static bool trap_is_pending(struct thread *thread)
+{
+    siginfo_t signal;
+    for (struct __ptrace_peeksiginfo_args next = {.nr = 1};
+         ptrace(PTRACE_PEEKSIGINFO, thread->tid, &next, &signal) == 1; next.off++)
+        if (signal.si_signo == SIGTRAP && signal.si_code > 0)
+            return true;
+    return false;
+}
+
+static void on_interrupt(struct loop *loop, struct thread *thread, enum stop_kind kind)
+{
+    if (loop->program_ended && !trap_is_pending(thread))
+        tell_and_resume(loop, EVENT_RELEASE, thread);
+    else if (kind == STOP_GROUP)
+        thread_go(thread, PTRACE_LISTEN, 0);
+    else
+        tell_and_resume(loop, EVENT_INTERRUPTED, thread);
+}
+
+static void on_ended(struct loop *loop, pid_t tid)
+{
+    struct thread *thread = family_find(&loop->family, tid);
+    if (thread) {
+        thread->vanished = true;
+        remove_thread(loop, thread);
+    }
+    if (tid != loop->child.pid || loop->program_ended) {
+        map_slot(&loop->early_stops, tid, 0)->number = 0;
+        stop_take(tid);
+        return;
+    }
+    launch_finish(&loop->child, loop->outcome);
+    loop->program_ended = true;
+    MAP_EACH (entry, &loop->family.threads)
+        thread_interrupt(entry->value.pointer);
+}
+
+static void on_stranger(struct loop *loop, struct stop stop)
+{
+    if (stop.kind == STOP_EXITING) { // killed at birth
+        ptrace(PTRACE_CONT, stop.tid, 0, 0);
+        return;
+    }
+    map_slot(&loop->early_stops, stop.tid, 0)->number = stop.kind;
+    stop_take(stop.tid);
+}
+
+static void dispatch(struct loop *loop, struct stop stop)
+{
+    if (stop.kind == STOP_ENDED)
+        return on_ended(loop, stop.tid);
+    if (stop.kind == STOP_EXEC)
+        return on_exec(loop, stop.tid);
+    struct thread *thread = family_find(&loop->family, stop.tid);
+    if (!thread)
+        return on_stranger(loop, stop);
+
+    bool was_interrupt = stop.kind == STOP_GROUP || stop.kind == STOP_INTERRUPT;
+    if (loop->program_ended && !was_interrupt)
+        thread_interrupt(thread); // any stop uses up the last interrupt
+    switch (stop.kind) {
+    case STOP_SIGNAL:
+        return on_signal(loop, thread);
+    case STOP_SYSCALL:
+        return on_syscall(loop, thread);
+    case STOP_CREATED:
+        return on_created(loop, thread);
+    case STOP_EXITING:
+        thread->vanished = thread->registers_known = thread->registers_changed = false;
+        thread->detach = false;
+        family_record_name(&loop->family, thread);
+        return tell_and_resume(loop, EVENT_EXITING, thread);
+    default:
+        return on_interrupt(loop, thread, stop.kind);
+    }
+}
+
+static void attach(struct child *child)
+{
+    if (ptrace(PTRACE_SEIZE, child->pid, 0, TRACE_OPTIONS) == 0)
+        return;
+    int cause = errno;
+    launch_abandon(child);
+    fail("this machine refuses ptrace (%s).\n"
+         "  In a container, start it with --cap-add=SYS_PTRACE.\n"
+         "  Where kernel.yama.ptrace_scope is above 1: sysctl kernel.yama.ptrace_scope=1\n"
+         "  Under a debugger or `strace -f`, run luacpi on its own.\n"
+         "  `--collect samples` needs no ptrace where perf_event_open is allowed.",
+         strerror(cause));
+}
+
+void tracee_run(const struct launch *launch, struct collector_hooks *hooks, struct profile *profile,
+                row_id run, struct outcome *outcome)
+{
+    struct loop loop = {.family = {.profile = profile, .run = run},
+                        .hooks = hooks,
+                        .child = launch_start(launch),
+                        .outcome = outcome};
+    attach(&loop.child);
+    family_add(&loop.family, loop.child.pid, NULL);
+    launch_release(&loop.child);
+
+    int64_t last_tick = now_ns();
+    while (!loop.program_ended || loop.family.thread_count) {
+        int64_t deadline = hooks->tick_ns ? last_tick + hooks->tick_ns : NO_DEADLINE;
+        struct stop stop = stop_await(ANY_THREAD, deadline);
+        CHECK(stop.kind != STOP_ENDED || stop.tid);
+        if (stop.kind != STOP_NONE)
+            dispatch(&loop, stop);
+        if (deadline != NO_DEADLINE && now_ns() >= deadline) {
+            last_tick = now_ns();
+            tell(&loop, (struct event){.kind = EVENT_TICK});
+        }
+    }
+    // Their creators were killed in mid-call, so no collector ever made them fit to run.
+    MAP_EACH (entry, &loop.early_stops) {
+        kill((pid_t)entry->key, SIGKILL);
+        ptrace(PTRACE_DETACH, (pid_t)entry->key, 0, 0);
+    }
+    map_free(&loop.early_stops);
+    map_free(&loop.family.threads);
+}

@@ -1,0 +1,119 @@
+// The registers, signal state and memory of a stopped thread.
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "tracee/stop.h"
+
+const struct registers *thread_registers(struct thread *thread)
+{
+    if (!thread->registers_known && !thread->vanished) {
+        enum registers_status status = registers_fetch(thread->tid, &thread->registers);
+        thread->vanished = status == REGISTERS_UNAVAILABLE;
+        thread->space->foreign |= status == REGISTERS_FOREIGN;
+        thread->registers_known = true;
+    }
+    return &thread->registers;
+}
+
+struct registers *thread_change_registers(struct thread *thread)
+{
+    thread_registers(thread);
+    thread->registers_changed = true;
+    return &thread->registers;
+}
+
+void thread_interrupt(struct thread *thread)
+{
+    ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+}
+
+uint64_t thread_signal_mask(struct thread *thread)
+{
+    uint64_t mask = 0;
+    thread_request(thread, PTRACE_GETSIGMASK, sizeof mask, (uintptr_t)&mask);
+    return mask;
+}
+
+void thread_set_signal_mask(struct thread *thread, uint64_t mask)
+{
+    thread_request(thread, PTRACE_SETSIGMASK, sizeof mask, (uintptr_t)&mask);
+}
+
+void thread_set_signal_details(struct thread *thread, const siginfo_t *signal)
+{
+    thread_request(thread, PTRACE_SETSIGINFO, 0, (uintptr_t)signal);
+}
+
+// ptrace moves aligned words. This is the part of one that a transfer covers.
+struct word_part {
+    remote_address address;
+    size_t skip, size;
+    long word;
+};
+
+static bool peek(struct thread *thread, remote_address at, size_t left, struct word_part *part)
+{
+    part->skip = at % sizeof part->word;
+    part->address = at - part->skip;
+    part->size = sizeof part->word - part->skip < left ? sizeof part->word - part->skip : left;
+    errno = 0;
+    part->word = ptrace(PTRACE_PEEKTEXT, thread->tid, part->address, 0);
+    return errno == 0;
+}
+
+size_t thread_read(struct thread *thread, remote_address from, void *to, size_t size)
+{
+    ssize_t whole = pread(thread->space->memory, to, size, (off_t)from);
+    if (whole > 0)
+        return whole;
+    size_t done = 0;
+    for (struct word_part part; done < size && peek(thread, from + done, size - done, &part);
+         done += part.size)
+        memcpy((char *)to + done, (char *)&part.word + part.skip, part.size);
+    return done;
+}
+
+bool thread_write(struct thread *thread, remote_address to, const void *from, size_t size)
+{
+    if (pwrite(thread->space->memory, from, size, (off_t)to) == (ssize_t)size)
+        return true;
+    struct word_part part;
+    for (size_t done = 0; done < size; done += part.size) {
+        if (!peek(thread, to + done, size - done, &part))
+            return false;
+        memcpy((char *)&part.word + part.skip, (const char *)from + done, part.size);
+        if (ptrace(PTRACE_POKETEXT, thread->tid, part.address, part.word) < 0)
+            return false;
+    }
+    return true;
+}
+
+bool thread_store(struct thread *thread, remote_address to, const void *from, size_t size)
+{
+    struct iovec here = {(void *)from, size}, there = {(void *)to, size};
+    if (process_vm_writev(thread->tid, &here, 1, &there, 1, 0) == (ssize_t)size)
+        return true;
+
+    // That call may be refused, and it does not grow a stack.
+    mapping_list mappings = {0};
+    mappings_read(&mappings, thread->tid);
+    const struct mapping *mapping = mappings_find(&mappings, to);
+    bool permitted = !mapping || mapping->protection & PROT_WRITE;
+    mappings_free(&mappings);
+    return permitted && thread_write(thread, to, from, size);
+}
+
+char *thread_read_string(struct thread *thread, remote_address from)
+{
+    enum { USUAL_LENGTH = 256 };
+    char text[PATH_MAX];
+    size_t size = thread_read(thread, from, text, USUAL_LENGTH);
+    if (!memchr(text, '\0', size))
+        size = thread_read(thread, from, text, sizeof text);
+    return memchr(text, '\0', size) ? format_text("%s", text) : NULL;
+}
