@@ -1,0 +1,5 @@
+# What collecting needs on an x86-64 host.
+sources += files(
+  'registers.c',
+  'syscalls.c',
+)
