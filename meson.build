@@ -19,6 +19,7 @@ subdir('third_party')
 sources = []
 subdir('arch')
 subdir('core')
+subdir('scripts')
 subdir('lua')
 
 includes = include_directories('.', 'core', 'arch' / arch)

@@ -1,1 +1,1 @@
-sources += files('profile.c')
+sources += files('check.c', 'merge.c', 'profile.c', 'read.c', 'schema.c', 'write.c')

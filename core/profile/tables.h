@@ -17,6 +17,7 @@
 #define RUN_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                      \
     TEXT(arch)       /* "x86_64" or "aarch64" */                                                   \
     TEXT(collectors) /* "counts,totals", say */                                                    \
+    INTEGER(source)  /* which of several merged recordings it belongs to, from 0 */                \
     TEXT(engine)                                                                                   \
     TEXT(sampler)                                                                                  \
     INTEGER(exit_status) /* 128+N after signal N */                                                \
@@ -155,7 +156,7 @@
     TABLE(frames, frame_row, FRAME_COLUMNS)                                                        \
     TABLE(samples, sample_row, SAMPLE_COLUMNS)                                                     \
     TABLE(symbols, symbol_row, SYMBOL_COLUMNS)                                                     \
-    TABLE(lines, line_row, LINE_COLUMNS)                                                           \
-    TABLE(inlines, inline_row, INLINE_COLUMNS)
+    TABLE(inlines, inline_row, INLINE_COLUMNS)                                                     \
+    TABLE(lines, line_row, LINE_COLUMNS)
 
 enum { THREAD_SPAN_LIMIT = 2000000 };

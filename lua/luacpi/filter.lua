@@ -1,0 +1,105 @@
+-- The expression of --filter, in which the fields of a row are variables.
+local filter = {}
+
+---@alias luacpi.Filter fun(row: table): boolean
+
+---@param words string
+---@return table<string, true>
+local function set_of(words)
+  local set = {}
+  for word in words:gmatch("%S+") do
+    set[word] = true
+  end
+  return set
+end
+
+-- The fields of every kind of row. A row that lacks one has nil there.
+filter.FIELDS = set_of([[
+  kind executed samples raw_samples cycles raw_cycles cpi ipc share cpi_error cpi_withheld
+  few_samples events module name mangled path build_id version func address size calls stub
+  total_executed total_samples total_cycles total_cpi parent depth invocations iterations header
+  irreducible first_line last_line block loop count ending text bytes category loads stores file
+  line inlined call_file call_line outer index process
+]])
+local KEYWORDS = set_of("and or not nil true false")
+local GLOBALS = { math = math, string = string, tonumber = tonumber, tostring = tostring, type = type }
+
+---@param expression string
+---@param format string
+---@param ... any
+---@return string
+local function message(expression, format, ...)
+  return ("--filter '%s': %s"):format(expression, format:format(...))
+end
+
+---@param expression string
+---@return string # with the contents of its string literals removed
+local function without_strings(expression)
+  return (expression:gsub("\\.", ""):gsub("([\"']).-%1", '""'):gsub("%[(=*)%[.-%]%1%]", '""'))
+end
+
+---@param expression string
+---@return string? # the first name in it that no row has
+local function unknown_name(expression)
+  local code = without_strings(expression):gsub(":%s*[%w_]+", ""):gsub("%.%.", " ")
+  if code:find("%f[%w_]function%f[^%w_]") then
+    return nil -- it may declare names of its own
+  end
+  for path in code:gmatch("%f[%w_][%a_][%w_.]*") do
+    for name in path:gmatch("[%w_]+") do
+      if GLOBALS[name] or name == "events" then
+        break
+      elseif not filter.FIELDS[name] and not KEYWORDS[name] then
+        return name
+      end
+    end
+  end
+end
+
+---@return string
+local function field_list()
+  local names = {}
+  for name in pairs(filter.FIELDS) do
+    names[#names + 1] = name
+  end
+  table.sort(names)
+  return table.concat(names, ", ")
+end
+
+---@param problem string
+---@return boolean
+local function is_about_nil(problem)
+  local used_nil = problem:find("attempt to .*nil") or problem:find("got nil")
+  return used_nil ~= nil and not problem:find("attempt to call")
+end
+
+---Raises a finished message if the expression is wrong.
+---@param expression string
+---@return luacpi.Filter
+function filter.compile(expression)
+  local current
+  local fields = setmetatable({}, {
+    __index = function(_, name)
+      return GLOBALS[name] or current[name]
+    end,
+  })
+  local holds, problem = load("return " .. expression, "=", "t", fields)
+  if not holds or not expression:find("%S") then
+    local reason = (problem or "it is empty"):gsub("^:%d+: ", "")
+    error(message(expression, "%s; write a Lua expression such as 'cpi > 2'", reason), 0)
+  end
+  local unknown = unknown_name(expression)
+  if unknown then
+    error(message(expression, "no row has a field `%s`; there are %s", unknown, field_list()), 0)
+  end
+  return function(row)
+    current = row
+    local succeeded, result = pcall(holds)
+    if not succeeded and not is_about_nil(tostring(result)) then
+      error({ message = message(expression, "%s", (tostring(result):gsub("^:%d+: ", ""))) })
+    end
+    return succeeded and result and true or false
+  end
+end
+
+return filter

@@ -1,0 +1,11 @@
+-- What the command line set up for all scripts.
+
+---@class luacpi.Session
+---@field stream file* takes what scripts print
+---@field folder string takes the files that they create
+---@field created file*[] the files that the running script created
+---@field filter? luacpi.Filter
+---@field note fun(text: string) advice on standard error, unless --quiet
+local session = { stream = io.stderr, folder = ".", created = {} }
+
+return session
