@@ -33,7 +33,7 @@ char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns
 #define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 // `item` points at each item in turn.
 #define VEC_EACH(item, vec)                                                                        \
-    for (__typeof__((vec)->items) item = (vec)->items;                                             \
+    for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
          item && item < (vec)->items + (vec)->count; item++)
 
 void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)

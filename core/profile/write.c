@@ -1,5 +1,6 @@
 // Saving a profile.
 #include <endian.h>
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
