@@ -1,2 +1,4 @@
-sources += files()
 subdir(arch)
+
+# These serve every host, so that a profile opens anywhere.
+sources += files('disassemble.c', 'aarch64/plt.c', 'aarch64/text.c', 'x86_64/plt.c', 'x86_64/text.c')

@@ -1,1 +1,4 @@
-sources += files()
+sources += files(
+  'addresses.c', 'cfi.c', 'debug_file.c', 'debug_info.c', 'demangle.c', 'describe.c', 'elf_file.c',
+  'functions.c', 'modules.c', 'stubs.c', 'symbol_table.c', 'unwind_index.c',
+)

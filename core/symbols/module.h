@@ -1,0 +1,32 @@
+// What the files of this folder share about a module.
+#pragma once
+
+#include "symbols/elf_file.h"
+#include "symbols/modules.h"
+
+struct module {
+    struct modules *modules;
+    char *path;
+    row_id row;
+    unsigned version;
+    struct module *original; // itself in version 0, which alone has the fields below
+
+    struct elf_file *file; // NULL for generated code, and for a file that could not be read
+
+    // Each is made on first use.
+    struct elf_file *debug_file;
+    bool debug_file_sought;
+    struct functions *functions;
+    struct debug_info *debug_info;
+    struct call_frames *call_frames;
+};
+
+struct modules {
+    struct profile *profile;
+    VEC(struct module *) all;
+    struct module *generated, *vdso;
+    struct map by_mapping; // device and inode, as mappings give them
+    struct map by_status;  // a hash of what stat says, which changes with the contents
+    struct map by_name;    // a hash of the file's name and size, and a serial number
+    struct map versions;   // the original, and the version
+};

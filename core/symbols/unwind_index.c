@@ -1,0 +1,160 @@
+// libdw splits .eh_frame into entries but keeps the range of a whole entry to itself.
+#include "symbols/unwind_index.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <string.h>
+
+enum { FORMAT_MASK = 0x0f, BASE_MASK = 0x70 };
+
+struct cursor {
+    const uint8_t *next, *end;
+    uint64_t bias; // added to `next`, gives its ELF address
+    bool failed;
+};
+
+static uint64_t read_integer(struct cursor *cursor, size_t size, bool is_signed)
+{
+    uint64_t value = 0;
+    if (size == 0 || cursor->end - cursor->next < (ptrdiff_t)size) {
+        cursor->failed = true;
+        return 0;
+    }
+    memcpy(&value, cursor->next, size);
+    cursor->next += size;
+    size_t unused_bits = 64 - 8 * size;
+    return is_signed ? (uint64_t)((int64_t)(value << unused_bits) >> unused_bits) : value;
+}
+
+static uint8_t read_byte(struct cursor *cursor)
+{
+    return read_integer(cursor, 1, false);
+}
+
+static uint64_t read_pointer(struct cursor *cursor, uint8_t encoding)
+{
+    static const uint8_t sizes[DW_EH_PE_signed] = {
+        [DW_EH_PE_absptr] = 8, [DW_EH_PE_udata2] = 2, [DW_EH_PE_udata4] = 4, [DW_EH_PE_udata8] = 8};
+    uint64_t base =
+        (encoding & BASE_MASK) == DW_EH_PE_pcrel ? (uintptr_t)cursor->next + cursor->bias : 0;
+    return base +
+           read_integer(cursor, sizes[encoding % DW_EH_PE_signed], encoding & DW_EH_PE_signed);
+}
+
+static int read_entry(const struct unwind_index *index, Dwarf_Off offset, Dwarf_Off *next,
+                      Dwarf_CFI_Entry *entry)
+{
+    Elf_Data data = {.d_buf = (void *)index->frames.start, .d_size = index->frames.size};
+    if (offset >= data.d_size)
+        return 1;
+    return dwarf_next_cfi(index->file->image.start, &data, true, offset, next, entry);
+}
+
+static uint8_t address_encoding(const Dwarf_CIE *common)
+{
+    struct cursor cursor = {.next = common->augmentation_data};
+    if (common->augmentation[0] != 'z' || !cursor.next)
+        return DW_EH_PE_absptr;
+    cursor.end = cursor.next + common->augmentation_data_size;
+    for (const char *letter = common->augmentation; *letter; letter++) {
+        if (*letter == 'R')
+            return read_byte(&cursor);
+        if (*letter == 'L')
+            read_byte(&cursor);
+        if (*letter == 'P')
+            read_pointer(&cursor, read_byte(&cursor));
+    }
+    return DW_EH_PE_absptr;
+}
+
+static bool read_range(const struct unwind_index *index, const Dwarf_CFI_Entry *entry,
+                       struct range *range)
+{
+    Dwarf_CFI_Entry common;
+    Dwarf_Off next;
+    if (dwarf_cfi_cie_p(entry) || read_entry(index, entry->fde.CIE_pointer, &next, &common) != 0 ||
+        !dwarf_cfi_cie_p(&common))
+        return false;
+    uint8_t encoding = address_encoding(&common.cie);
+    struct cursor cursor = {.next = entry->fde.start,
+                            .end = entry->fde.end,
+                            .bias = index->frames_address - (uintptr_t)index->frames.start};
+    range->start = read_pointer(&cursor, encoding);
+    range->end = range->start + read_pointer(&cursor, encoding & FORMAT_MASK);
+    // A signal trampoline's entry starts a byte early, for unwinders that look before the address.
+    range->start += strchr(common.cie.augmentation, 'S') && range->start % 2;
+    return !cursor.failed && range->start < range->end;
+}
+
+// The linker's table spares us a pass over every entry.
+static bool read_search_table(struct unwind_index *index)
+{
+    const Elf64_Phdr *segment = elf_file_segment(index->file, PT_GNU_EH_FRAME);
+    struct bytes table =
+        segment ? elf_file_bytes_at(index->file, segment->p_vaddr) : (struct bytes){0};
+    if (!table.start)
+        return false;
+    struct cursor cursor = {.next = table.start,
+                            .end = table.start + table.size,
+                            .bias = segment->p_vaddr - (uintptr_t)table.start};
+    uint8_t version = read_byte(&cursor), frames_encoding = read_byte(&cursor);
+    uint8_t count_encoding = read_byte(&cursor), encoding = read_byte(&cursor);
+    index->frames_address = read_pointer(&cursor, frames_encoding);
+    index->frames = elf_file_bytes_at(index->file, index->frames_address);
+    uint64_t count = read_pointer(&cursor, count_encoding);
+    int32_t pair[2];
+    if (cursor.failed || version != 1 || encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
+        count > (cursor.end - cursor.next) / sizeof pair)
+        return false;
+    VEC_RESERVE(&index->entries, count);
+    for (uint64_t done = 0; done < count; done++) {
+        memcpy(pair, cursor.next + done * sizeof pair, sizeof pair);
+        struct unwind_entry entry = {segment->p_vaddr + pair[0],
+                                     segment->p_vaddr + pair[1] - index->frames_address};
+        if (!index->entries.count || entry.start > VEC_LAST(&index->entries).start)
+            VEC_PUSH(&index->entries, entry);
+    }
+    return true;
+}
+
+static void scan_frames(struct unwind_index *index)
+{
+    struct section section = elf_file_section_named(index->file, ".eh_frame");
+    index->frames = section.bytes;
+    index->frames_address = section.header.sh_addr;
+    Dwarf_CFI_Entry entry;
+    struct range range;
+    for (Dwarf_Off offset = 0, next; read_entry(index, offset, &next, &entry) == 0; offset = next)
+        if (read_range(index, &entry, &range))
+            VEC_PUSH(&index->entries, (struct unwind_entry){range.start, offset});
+    SORT_BY_ADDRESS(&index->entries);
+}
+
+void unwind_index_read(struct unwind_index *index, const struct elf_file *file)
+{
+    *index = (struct unwind_index){.file = file};
+    if (!read_search_table(index))
+        scan_frames(index);
+}
+
+uint64_t unwind_index_next(const struct unwind_index *index, uint64_t address)
+{
+    size_t below = COUNT_UP_TO(&index->entries, address);
+    return below < index->entries.count ? index->entries.items[below].start : UINT64_MAX;
+}
+
+bool unwind_index_find(const struct unwind_index *index, uint64_t address, struct range *range)
+{
+    size_t below = COUNT_UP_TO(&index->entries, address);
+    if (below == 0)
+        return false;
+    const struct unwind_entry *nearest = &index->entries.items[below - 1];
+    Dwarf_CFI_Entry entry;
+    Dwarf_Off next;
+    if (read_entry(index, nearest->offset, &next, &entry) != 0 || !read_range(index, &entry, range))
+        return false;
+    range->start = higher_of(range->start, nearest->start);
+    if (below < index->entries.count)
+        range->end = lower_of(range->end, nearest[1].start);
+    return range->start <= address && address < range->end;
+}

@@ -1,0 +1,24 @@
+// The address ranges that .eh_frame describes: the functions of a stripped file.
+#pragma once
+
+#include "base/memory.h"
+#include "symbols/addresses.h"
+#include "symbols/elf_file.h"
+
+struct unwind_entry {
+    uint64_t start;
+    size_t offset; // in .eh_frame
+};
+
+struct unwind_index {
+    const struct elf_file *file;
+    struct bytes frames;
+    uint64_t frames_address;
+    VEC(struct unwind_entry) entries; // in address order
+};
+
+void unwind_index_read(struct unwind_index *index, const struct elf_file *file);
+// No range runs into the next.
+bool unwind_index_find(const struct unwind_index *index, uint64_t address, struct range *range);
+// The first start above `address`, or UINT64_MAX.
+uint64_t unwind_index_next(const struct unwind_index *index, uint64_t address);
