@@ -7,6 +7,8 @@ embedded = files(
   'luacpi/profile.lua',
   'luacpi/script.lua',
   'luacpi/session.lua',
+  'luacpi/table.lua',
+  'luacpi/text.lua',
 )
 
 sources += files('native.c', 'scripts.c', 'views.c')
@@ -16,3 +18,7 @@ sources += custom_target(
   command: [find_program('embed'), meson.project_source_root(), '@INPUT@'],
   capture: true,
 )
+
+# For editors: lua-language-server reads the stubs, and the annotations in the library.
+install_subdir('types', install_dir: get_option('datadir') / 'luacpi/lua')
+install_subdir('luacpi', install_dir: get_option('datadir') / 'luacpi/lua')

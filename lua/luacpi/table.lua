@@ -1,0 +1,130 @@
+-- Prints rows as aligned columns that fit the page.
+local text = require("luacpi.text")
+
+local layout = {}
+
+local GAP = "  "
+local MISSING = "-"
+local COMFORTABLE, NARROWEST = 22, 8 -- widths for a column of names
+
+---@class luacpi.Column
+---@field title string
+---@field value string|fun(row: any): any a field's name, or a function; nil shows as "-"
+---@field format? fun(value: any): string? for values that are not nil; `tostring` by default
+---@field left? boolean align to the left
+---@field shorten? "end"|"start" what to cut when the page is narrow; also aligns to the left
+---@field optional? integer may be left out when the page is narrow, the highest number first
+---@field style? luacpi.Style|fun(row: any): luacpi.Style?
+
+---@class luacpi.FilledColumn: luacpi.Column
+---@field cells string[]
+---@field width integer
+
+---@param column luacpi.Column
+---@param rows any[]
+---@return luacpi.FilledColumn? # nil if no row has a value
+local function fill(column, rows)
+  local cells, width, any = {}, text.width(column.title), false
+  for index, row in ipairs(rows) do
+    local value = column.value
+    if type(value) == "function" then
+      value = value(row)
+    else
+      value = row[value]
+    end
+    any = any or value ~= nil
+    cells[index] = text.escape(value ~= nil and (column.format or tostring)(value) or MISSING)
+    width = math.max(width, text.width(cells[index]))
+  end
+  return any and setmetatable({ cells = cells, width = width }, { __index = column }) or nil
+end
+
+---@param columns luacpi.FilledColumn[]
+---@param cap integer on the width of those that can be shortened
+---@return integer
+local function width_with(columns, cap)
+  local width = -#GAP
+  for _, column in ipairs(columns) do
+    width = width + #GAP + (column.shorten and math.min(column.width, cap) or column.width)
+  end
+  return width
+end
+
+---@param columns luacpi.FilledColumn[]
+---@return boolean # whether there was one to drop
+local function drop_least_needed(columns)
+  local least, rank = nil, 0
+  for index, column in ipairs(columns) do
+    if column.optional and column.optional >= rank then
+      least, rank = index, column.optional
+    end
+  end
+  return least ~= nil and table.remove(columns, least) ~= nil
+end
+
+---@param columns luacpi.FilledColumn[]
+---@param page integer
+local function fit(columns, page)
+  repeat
+    local settled = width_with(columns, COMFORTABLE) <= page or not drop_least_needed(columns)
+  until settled
+  local cap = page
+  while cap > NARROWEST and width_with(columns, cap) > page do
+    cap = cap - 1
+  end
+  for _, column in ipairs(columns) do
+    column.width = column.shorten and math.min(column.width, cap) or column.width
+  end
+end
+
+---@param column luacpi.FilledColumn
+---@param cell string
+---@param style luacpi.Style?
+---@return string
+local function align(column, cell, style)
+  cell = text.shorten(cell, column.width, column.shorten)
+  local padding = (" "):rep(column.width - text.width(cell))
+  cell = text.paint(cell, style)
+  return (column.left or column.shorten) and cell .. padding or padding .. cell
+end
+
+---@param columns luacpi.FilledColumn[]
+---@param cell_of fun(column: luacpi.FilledColumn): string, luacpi.Style?
+local function print_line(columns, cell_of)
+  local cells = {}
+  for index, column in ipairs(columns) do
+    cells[index] = align(column, cell_of(column))
+  end
+  print((table.concat(cells, GAP):gsub("%f[ ] +$", "")))
+end
+
+---Prints a table, or nothing if there are no rows. A column in which every value is nil is left
+---out. Cells are escaped.
+---@param title string? goes above it, after an empty line
+---@param rows any[]
+---@param columns luacpi.Column[]
+function layout.print(title, rows, columns)
+  if #rows == 0 then
+    return
+  end
+  local filled = {}
+  for _, column in ipairs(columns) do
+    filled[#filled + 1] = fill(column, rows)
+  end
+  fit(filled, text.page_width())
+  if title then
+    print("\n" .. text.paint(text.escape(title), "bold"))
+  end
+  print_line(filled, function(column) return column.title, "dim" end)
+  for index, row in ipairs(rows) do
+    print_line(filled, function(column)
+      local style = column.style
+      if type(style) == "function" then
+        return column.cells[index], style(row)
+      end
+      return column.cells[index], style
+    end)
+  end
+end
+
+return layout

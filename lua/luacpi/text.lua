@@ -1,0 +1,185 @@
+-- Names and numbers as text that is safe and tidy on a terminal.
+local native = require("luacpi.native")
+local session = require("luacpi.session")
+
+local text = {}
+
+local PLAIN_WIDTH = 100 -- where no terminal says otherwise
+local STYLES = { bold = 1, dim = 2, red = 31, green = 32, yellow = 33, blue = 34, cyan = 36 }
+
+-- Ranges of code points.
+local CONTROLS = { 0, 0x1f, 0x7f, 0x9f, 0x200e, 0x200f, 0x2028, 0x202e, 0x2066, 0x2069 }
+local COMBINING = { 0x300, 0x36f, 0x1ab0, 0x1aff, 0x200b, 0x200d, 0x20d0, 0x20ff, 0xfe00, 0xfe0f }
+local WIDE = {
+  0x1100, 0x115f, 0x2e80, 0xa4cf, 0xac00, 0xd7a3, 0xf900, 0xfaff, 0xfe30, 0xfe6f,
+  0xff00, 0xff60, 0xffe0, 0xffe6, 0x1f300, 0x1faff, 0x20000, 0x3fffd,
+}
+
+---@param ranges integer[]
+---@param code integer
+---@return boolean
+local function within(ranges, code)
+  for index = 1, #ranges, 2 do
+    if code >= ranges[index] and code <= ranges[index + 1] then
+      return true
+    end
+  end
+  return false
+end
+
+---@param byte string
+---@return string
+local function escape_byte(byte)
+  return ("\\x%02x"):format(byte:byte())
+end
+
+---@param character string one byte and the continuation bytes after it
+---@return string?
+local function escape_character(character)
+  if utf8.len(character) ~= 1 or within(CONTROLS, utf8.codepoint(character)) then
+    return (character:gsub(".", escape_byte))
+  end
+end
+
+---Writes control characters, and bytes that are not UTF-8, as `\xNN`.
+---@param value string
+---@return string
+function text.escape(value)
+  return (value:gsub("[^ -~][\x80-\xbf]*", escape_character))
+end
+
+---@param value string escaped text
+---@return integer # terminal columns
+function text.width(value)
+  if not value:find("[\x80-\xff]") then
+    return #value
+  end
+  local width = 0
+  for _, code in utf8.codes(value) do
+    width = width + (within(COMBINING, code) and 0 or within(WIDE, code) and 2 or 1)
+  end
+  return width
+end
+
+---Shortens text to a width, with an ellipsis in place of its end or its start.
+---@param value string escaped text
+---@param width integer
+---@param side? "end"|"start"
+---@return string
+function text.shorten(value, width, side)
+  if text.width(value) <= width then
+    return value
+  end
+  for kept = math.min(width - 1, utf8.len(value) --[[@as integer]]), 1, -1 do
+    local short = side == "start" and "…" .. value:sub(utf8.offset(value, -kept))
+      or value:sub(1, utf8.offset(value, kept + 1) - 1) .. "…"
+    if text.width(short) <= width then
+      return short
+    end
+  end
+  return "…"
+end
+
+---Breaks text at spaces.
+---@param value string escaped text
+---@param width integer
+---@return string[] lines
+function text.wrap(value, width)
+  local lines = {}
+  for word in value:gmatch("[^ ]+") do
+    local longer = lines[1] and lines[#lines] .. " " .. word
+    if longer and text.width(longer) <= width then
+      lines[#lines] = longer
+    else
+      lines[#lines + 1] = word
+    end
+  end
+  return lines
+end
+
+---@return integer # the columns that a report may fill: the terminal's, or $COLUMNS, or 100
+function text.page_width()
+  local width = native.terminal_width(session.stream) or 0
+  width = width > 0 and width or math.tointeger(tonumber(os.getenv("COLUMNS") or "")) or 0
+  return width > 0 and width or PLAIN_WIDTH
+end
+
+local coloured = setmetatable({}, {
+  __index = function(known, stream)
+    local refused = (os.getenv("NO_COLOR") or "") ~= "" or os.getenv("TERM") == "dumb"
+    known[stream] = not refused and native.terminal_width(stream) ~= nil
+    return known[stream]
+  end,
+})
+
+---@alias luacpi.Style "bold"|"dim"|"red"|"green"|"yellow"|"blue"|"cyan"
+
+---Adds colour if the report goes to a terminal and NO_COLOR is not set.
+---@param value string
+---@param style luacpi.Style?
+---@return string
+function text.paint(value, style)
+  if not style or not coloured[session.stream] then
+    return value
+  end
+  return ("\27[%dm%s\27[0m"):format(STYLES[style], value)
+end
+
+---@param number number?
+---@return string? # "1,234,567"
+function text.count(number)
+  if not number then
+    return nil
+  end
+  local digits = math.type(number) == "integer" and tostring(number) or ("%.0f"):format(number)
+  return (digits:reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^(%-?),", "%1"))
+end
+
+---@param number number?
+---@return string? # with about three significant digits: "0.25", "12.5", "125"
+function text.ratio(number)
+  if not number then
+    return nil
+  end
+  local size = math.abs(number)
+  return size >= 99.95 and text.count(number) or (size >= 9.995 and "%.1f" or "%.2f"):format(number)
+end
+
+---@param number number?
+---@return string? # "9,876", "12.3k", "1.23G"
+function text.short(number)
+  if not number or math.abs(number) < 10000 then
+    return text.count(number)
+  end
+  local power = 0
+  while math.abs(number) >= 999.5 and power < 6 do
+    number, power = number / 1000, power + 1
+  end
+  return text.ratio(number) .. ("kMGTPE"):sub(power, power)
+end
+
+---@param share number? 0 to 1
+---@return string? # "12.3%"
+function text.percent(share)
+  return share and ("%.1f%%"):format(100 * share)
+end
+
+---@param address integer?
+---@return string? # "0x1010"
+function text.hex(address)
+  return address and ("0x%x"):format(address)
+end
+
+---@param ns number?
+---@return string? # "1.25 s", "30.0 ms"
+function text.duration(ns)
+  return ns and (ns >= 1e9 and text.ratio(ns / 1e9) .. " s" or text.ratio(ns / 1e6) .. " ms")
+end
+
+---@param path string
+---@return string # what follows the last slash
+function text.file_name(path)
+  return (path:gsub("^.*/", ""))
+end
+
+return text

@@ -1,0 +1,46 @@
+---@meta luacpi.native
+-- What lua/native.c gives the library.
+local native = { version = "" }
+
+---@param ... string
+---@return luacpi.Tables?
+---@return string? problem
+function native.load(...) end
+
+---Returns nothing if no decoder knows the instruction.
+---@param arch string
+---@param bytes string
+---@param address integer
+---@return string? text
+---@return string? category
+---@return boolean? loads
+---@return boolean? stores
+---@return boolean? repeats
+function native.disassemble(arch, bytes, address) end
+
+---Sorts ids in place by up to three arrays of integers that they index, where nil is 0, and then
+---by the id itself, lowest first.
+---@param ids integer[]
+---@param direction "ascending"|"descending"
+---@param ... table<integer, integer>
+---@return integer[] ids
+function native.sort(ids, direction, ...) end
+
+---@param file file*
+---@return integer? columns nil unless it is a terminal, and 0 if that does not know its size
+function native.terminal_width(file) end
+
+---Like `io.open(path, "w")`, but closing the file raises an error if any write failed.
+---@param path string
+---@return file*?
+---@return string? problem
+function native.create(path) end
+
+---@param path string within the source tree: "scripts/report.lua"
+---@return string? contents
+function native.embedded(path) end
+
+---@return string[]
+function native.embedded_paths() end
+
+return native
