@@ -103,6 +103,15 @@ static void describe(const struct decoded *decoded, struct disassembly *result)
     result->category = category_of(decoded, result->stores);
 }
 
+// Zydis adds an operand size that the registers already give: "vmovdqu64z".
+static void drop_size_suffix(const struct decoded *decoded, char *text)
+{
+    const char *mnemonic = ZydisMnemonicGetString(decoded->instruction.mnemonic);
+    char *suffix = text + strlen(mnemonic), *operands = strchrnul(text, ' ');
+    if (uses_vector_registers(decoded) && operands == suffix + 1)
+        memmove(suffix, operands, strlen(operands) + 1);
+}
+
 static bool zydis_text(const struct decoded *decoded, uint64_t address, struct disassembly *result)
 {
     ZydisFormatter formatter;

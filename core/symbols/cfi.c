@@ -2,17 +2,12 @@
 
 #include "symbols/debug_file.h"
 #include "symbols/debug_info.h"
+#include "symbols/inflate.h"
 
 struct call_frames {
     Dwarf_CFI *eh_frame;
     bool has_debug_frame;
 };
-
-static bool has_debug_frame(const struct elf_file *file)
-{
-    return elf_file_section_named(file, ".debug_frame").bytes.start ||
-           elf_file_section_named(file, ".zdebug_frame").bytes.start;
-}
 
 static struct call_frames *call_frames_of(struct module *module)
 {
@@ -20,7 +15,8 @@ static struct call_frames *call_frames_of(struct module *module)
         module->call_frames = NEW(struct call_frames);
         module->call_frames->eh_frame = dwarf_getcfi_elf(module->file->elf);
         module->call_frames->has_debug_frame =
-            has_debug_frame(module->file) || has_debug_frame(module_debug_file(module));
+            has_dwarf_section(module->file, "frame") ||
+            has_dwarf_section(module_debug_file(module), "frame");
     }
     return module->call_frames;
 }

@@ -1,8 +1,8 @@
 #include "symbols/debug_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -16,7 +16,7 @@ static struct elf_file *open_matching(char *path, struct bytes build_id, const u
     struct bytes found_id = elf_file_build_id(file);
     if (build_id.size && found_id.size
             ? bytes_equal(build_id, found_id)
-            : checksum && *checksum == crc32_z(0, file->image.start, file->image.size))
+            : checksum && *checksum == libdeflate_crc32(0, file->image.start, file->image.size))
         return file;
     elf_file_free(file);
     return NULL;

@@ -3,7 +3,14 @@
 
 #include <elfutils/libdw.h>
 
+#include "symbols/line_table.h"
 #include "symbols/module.h"
 
+// Says that the DWARF will be wanted, so that it can be made ready meanwhile.
+void module_expect_dwarf(struct module *module);
+
 Dwarf *module_dwarf(struct module *module); // NULL if it has none
-void debug_info_free(struct debug_info *info);
+struct line_sections module_line_sections(struct module *module);
+
+// What was freed is read again when it is next wanted.
+void module_free_dwarf(struct module *module);

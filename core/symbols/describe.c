@@ -1,11 +1,8 @@
 // Fills the tables that say what the recorded addresses are.
-#include <string.h>
-
-#include "symbols/addresses.h"
+#include "symbols/debug_info.h"
 #include "symbols/demangle.h"
 #include "symbols/functions.h"
-
-typedef VEC(struct range) range_list;
+#include "symbols/lines.h"
 
 struct description {
     struct profile *profile;
@@ -75,10 +72,16 @@ static void add_labels(struct description *description, const range_list *code)
 static void describe(struct module *module, range_list *code)
 {
     struct description description = {.profile = module->modules->profile, .module = module};
+    module_check_files(module->original);
+    if (!module->original->file)
+        return;
     SORT_BY_ADDRESS(code);
     add_functions(&description, code);
     add_labels(&description, code);
     map_free(&description.rows);
+    lines_describe(module, code);
+    if (!module->modules->versions.used) // or a later version wants it too
+        module_free_dwarf(module);
 }
 
 void modules_describe(struct modules *modules)
@@ -93,7 +96,7 @@ void modules_describe(struct modules *modules)
         VEC_PUSH(&code[frame->module],
                  (struct range){frame->address, (uint64_t)frame->address + 1});
     VEC_EACH (module, &modules->all)
-        if ((*module)->row && (*module)->original->file)
+        if ((*module)->row)
             describe(*module, &code[(*module)->row]);
     for (size_t row = 0; row <= profile->modules.count; row++)
         VEC_FREE(&code[row]);

@@ -10,6 +10,8 @@
 
 #include "base/memory.h"
 
+enum { LARGEST_COPY = 16 << 20 };
+
 int open_regular_file(const char *path, struct stat *status)
 {
     if (stat(path, status) != 0 || !S_ISREG(status->st_mode))
@@ -29,15 +31,30 @@ static struct bytes slice(struct bytes whole, uint64_t offset, uint64_t size)
     return (struct bytes){whole.start + offset, size};
 }
 
-static struct elf_file *parse(const char *path, void *image, size_t size, bool mapped)
+static bool is_elf(const Elf64_Ehdr *header)
 {
+    return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+           header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB;
+}
+
+void *elf_image_allocate(size_t size)
+{
+    void *image = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (image == MAP_FAILED)
+        return NULL;
+    madvise(image, size, MADV_HUGEPAGE);
+    return image;
+}
+
+struct elf_file *elf_file_adopt(const char *path, void *image, size_t size)
+{
+    if (!image)
+        return NULL;
     struct elf_file *file = NEW(struct elf_file);
-    *file = (struct elf_file){
-        .path = format_text("%s", path), .image = {image, size}, .mapped = mapped};
+    *file = (struct elf_file){.path = format_text("%s", path), .image = {image, size}};
     const Elf64_Ehdr *header = image;
     elf_version(EV_CURRENT);
-    if (size >= sizeof *header && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-        header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB)
+    if (size >= sizeof *header && is_elf(header))
         file->elf = elf_memory(image, size);
     if (!file->elf) {
         elf_file_free(file);
@@ -52,12 +69,43 @@ static struct elf_file *parse(const char *path, void *image, size_t size, bool m
     return file;
 }
 
-struct elf_file *elf_file_read(const char *path, int descriptor, size_t size)
+// A test or a --prepare command may well `cp` over a file that we still need. Package managers
+// rename instead, which leaves a mapping as it was.
+static bool deserves_copy(const char *path, size_t size)
 {
+    return size <= LARGEST_COPY && strncmp(path, "/usr/", strlen("/usr/")) != 0 &&
+           strncmp(path, "/lib", strlen("/lib")) != 0;
+}
+
+struct elf_file *elf_file_read(const char *path, int descriptor, const struct stat *status)
+{
+    Elf64_Ehdr header;
+    if (pread(descriptor, &header, sizeof header, 0) != sizeof header || !is_elf(&header))
+        return NULL;
+    size_t size = status->st_size;
+    if (deserves_copy(path, size)) {
+        void *copy = elf_image_allocate(size);
+        if (copy && pread(descriptor, copy, size, 0) != status->st_size)
+            memset(copy, 0, size);
+        return elf_file_adopt(path, copy, size);
+    }
     // libelf takes an image in memory to be writable.
     void *image =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
-    return image == MAP_FAILED ? NULL : parse(path, image, size, true);
+    struct elf_file *file = elf_file_adopt(path, image == MAP_FAILED ? NULL : image, size);
+    if (file)
+        file->status = *status;
+    return file;
+}
+
+bool elf_file_changed(const struct elf_file *file)
+{
+    struct stat now;
+    if (!file || !file->status.st_ino || stat(file->path, &now) != 0 ||
+        now.st_ino != file->status.st_ino || now.st_dev != file->status.st_dev)
+        return false;
+    return now.st_size != file->status.st_size ||
+           memcmp(&now.st_mtim, &file->status.st_mtim, sizeof now.st_mtim) != 0;
 }
 
 struct elf_file *elf_file_open(const char *path)
@@ -66,14 +114,9 @@ struct elf_file *elf_file_open(const char *path)
     int descriptor = open_regular_file(path, &status);
     if (descriptor < 0)
         return NULL;
-    struct elf_file *file = elf_file_read(path, descriptor, status.st_size);
+    struct elf_file *file = elf_file_read(path, descriptor, &status);
     close(descriptor);
     return file;
-}
-
-struct elf_file *elf_file_adopt(const char *path, void *heap_image, size_t size)
-{
-    return parse(path, heap_image, size, false);
 }
 
 void elf_file_free(struct elf_file *file)
@@ -81,10 +124,7 @@ void elf_file_free(struct elf_file *file)
     if (!file)
         return;
     elf_end(file->elf);
-    if (file->mapped)
-        munmap((void *)file->image.start, file->image.size);
-    else
-        free((void *)file->image.start);
+    munmap((void *)file->image.start, file->image.size);
     free(file->path);
     free(file);
 }

@@ -15,7 +15,7 @@ struct elf_file {
     Elf *elf;
     char *path;
     struct bytes image;
-    bool mapped; // otherwise the image is on the heap
+    struct stat status; // of the file, if the image is a mapping that would show changes to it
     const Elf64_Phdr *segments;
     size_t segment_count;
 };
@@ -24,10 +24,14 @@ struct elf_file {
 int open_regular_file(const char *path, struct stat *status);
 
 // Each gives NULL for what is not such an ELF file.
-struct elf_file *elf_file_read(const char *path, int descriptor, size_t size);
+struct elf_file *elf_file_read(const char *path, int descriptor, const struct stat *status);
 struct elf_file *elf_file_open(const char *path);
-struct elf_file *elf_file_adopt(const char *path, void *heap_image, size_t size);
+struct elf_file *elf_file_adopt(const char *path, void *image, size_t size);
+void *elf_image_allocate(size_t size); // for elf_file_adopt; NULL if there is no room
 void elf_file_free(struct elf_file *file);
+
+// Whether the file was overwritten in place, after which its image must not be touched.
+bool elf_file_changed(const struct elf_file *file);
 
 struct section {
     Elf64_Shdr header;

@@ -12,6 +12,7 @@ struct module {
     struct module *original; // itself in version 0, which alone has the fields below
 
     struct elf_file *file; // NULL for generated code, and for a file that could not be read
+    char *build_id;
 
     // Each is made on first use.
     struct elf_file *debug_file;
@@ -20,6 +21,9 @@ struct module {
     struct debug_info *debug_info;
     struct call_frames *call_frames;
 };
+
+// Forgets a module's files if they were overwritten, and says so in the profile.
+void module_check_files(struct module *module);
 
 struct modules {
     struct profile *profile;

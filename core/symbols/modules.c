@@ -17,6 +17,7 @@ static struct module *add_module(struct modules *modules, const char *path, stru
     struct module *module = NEW(struct module);
     *module = (struct module){
         .modules = modules, .path = format_text("%s", path), .original = module, .file = file};
+    module->build_id = bytes_in_hex(elf_file_build_id(file));
     VEC_PUSH(&modules->all, module);
     return module;
 }
@@ -29,13 +30,33 @@ struct modules *modules_new(struct profile *profile)
     return modules;
 }
 
-static void module_free(struct module *module)
+static void forget_files(struct module *module)
 {
     call_frames_free(module->call_frames);
-    debug_info_free(module->debug_info);
+    module_free_dwarf(module);
     functions_free(module->functions);
     elf_file_free(module->debug_file);
     elf_file_free(module->file);
+    module->call_frames = NULL;
+    module->functions = NULL;
+    module->file = module->debug_file = NULL;
+}
+
+void module_check_files(struct module *module)
+{
+    if (!elf_file_changed(module->file) && !elf_file_changed(module->debug_file))
+        return;
+    forget_files(module);
+    char *text = format_text("%s was overwritten during the recording, so its code has no names",
+                             module->path);
+    profile_add_note(module->modules->profile, "symbols", text);
+    free(text);
+}
+
+static void module_free(struct module *module)
+{
+    forget_files(module);
+    free(module->build_id);
     free(module->path);
     free(module);
 }
@@ -63,7 +84,8 @@ static struct module *vdso_module(struct modules *modules)
     struct elf_file *file = NULL;
     if (header) {
         size_t size = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
-        file = elf_file_adopt("[vdso]", memcpy(allocate(size), header, size), size);
+        void *copy = elf_image_allocate(size);
+        file = elf_file_adopt("[vdso]", copy ? memcpy(copy, header, size) : NULL, size);
     }
     return modules->vdso = add_module(modules, "[vdso]", file);
 }
@@ -118,8 +140,8 @@ static struct module *module_with_contents(struct modules *modules, const char *
         struct module *known = slot->pointer;
         if (!known)
             return slot->pointer = add_module(modules, path, file);
-        if (file && known->file ? bytes_equal(file->image, known->file->image)
-                                : file == known->file) {
+        module_check_files(known);
+        if (!file || (known->file && bytes_equal(file->image, known->file->image))) {
             elf_file_free(file);
             return known;
         }
@@ -134,7 +156,7 @@ static struct module *module_of_file(struct modules *modules, const char *path, 
     union map_value *known =
         map_slot(&modules->by_status, status->st_ino, hash_bytes(facts, sizeof facts));
     if (!known->pointer) {
-        struct elf_file *file = elf_file_read(path, descriptor, status->st_size);
+        struct elf_file *file = elf_file_read(path, descriptor, status);
         known->pointer = file ? module_with_contents(modules, path, file) : modules->generated;
     }
     return known->pointer;
@@ -205,6 +227,9 @@ struct place modules_locate(struct modules *modules, pid_t pid, const struct map
     struct module *module = module_of_mapping(modules, pid, mapping);
     if (module == modules->generated)
         return (struct place){module, mapping->start};
+    module_check_files(module);
+    if (mapping->protection & PROT_EXEC)
+        module_expect_dwarf(module);
     return (struct place){module, address_of_mapping(module->file, mapping)};
 }
 
@@ -228,10 +253,9 @@ row_id module_row(struct module *module)
     if (module->row)
         return module->row;
     struct profile *profile = module->modules->profile;
-    char *build_id = bytes_in_hex(elf_file_build_id(module->original->file));
+    const char *build_id = module->original->build_id;
     module->row = PROFILE_ADD(profile, modules, .path = profile_add_text(profile, module->path),
                               .build_id = profile_add_text(profile, *build_id ? build_id : NULL),
                               .version = module->version);
-    free(build_id);
     return module->row;
 }

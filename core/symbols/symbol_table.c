@@ -63,6 +63,7 @@ static bool add_table(symbol_list *symbols, const struct elf_file *file, const c
         struct symbol symbol = {.address = raw->st_value,
                                 .name = string_at(table.names, raw->st_name),
                                 .exported = ELF64_ST_BIND(raw->st_info) != STB_LOCAL,
+                                .weak = ELF64_ST_BIND(raw->st_info) == STB_WEAK,
                                 .obsolete = is_obsolete(versions, index)};
         if (ELF64_ST_TYPE(raw->st_info) == STT_FILE) // GNU ld lists hidden symbols under no name
             source = *symbol.name ? index : 0;
@@ -104,9 +105,10 @@ static uint64_t rank(const struct symbol *symbol)
     bool obsolete = symbol->obsolete || (symbol->name[length] && symbol->name[length + 1] != '@');
     uint64_t flaws = length == 0;
     flaws = flaws * 2 + (symbol->kind != SYMBOL_FUNCTION);
-    flaws = flaws * 2 + !symbol->exported;
     flaws = flaws * 2 + obsolete;
+    flaws = flaws * 2 + !symbol->exported;
     flaws = flaws * 4 + lower_of(strspn(symbol->name, "_"), 3);
+    flaws = flaws * 2 + symbol->weak;
     return flaws << 32 | length;
 }
 

@@ -20,6 +20,7 @@ struct symbol {
     uint32_t source : 24; // shared by the local symbols of one source file; otherwise 0
     uint32_t kind : 2;
     uint32_t exported : 1;
+    uint32_t weak : 1;
     uint32_t obsolete : 1; // kept for old programs, such as cfree
 };
 

@@ -3,42 +3,22 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <string.h>
+
+#include "symbols/cursor.h"
 
 enum { FORMAT_MASK = 0x0f, BASE_MASK = 0x70 };
 
-struct cursor {
-    const uint8_t *next, *end;
-    uint64_t bias; // added to `next`, gives its ELF address
-    bool failed;
-};
-
-static uint64_t read_integer(struct cursor *cursor, size_t size, bool is_signed)
-{
-    uint64_t value = 0;
-    if (size == 0 || cursor->end - cursor->next < (ptrdiff_t)size) {
-        cursor->failed = true;
-        return 0;
-    }
-    memcpy(&value, cursor->next, size);
-    cursor->next += size;
-    size_t unused_bits = 64 - 8 * size;
-    return is_signed ? (uint64_t)((int64_t)(value << unused_bits) >> unused_bits) : value;
-}
-
-static uint8_t read_byte(struct cursor *cursor)
-{
-    return read_integer(cursor, 1, false);
-}
-
-static uint64_t read_pointer(struct cursor *cursor, uint8_t encoding)
+// `bias` turns a pointer into the image into an ELF address.
+static uint64_t read_pointer(struct cursor *cursor, uint8_t encoding, uint64_t bias)
 {
     static const uint8_t sizes[DW_EH_PE_signed] = {
         [DW_EH_PE_absptr] = 8, [DW_EH_PE_udata2] = 2, [DW_EH_PE_udata4] = 4, [DW_EH_PE_udata8] = 8};
-    uint64_t base =
-        (encoding & BASE_MASK) == DW_EH_PE_pcrel ? (uintptr_t)cursor->next + cursor->bias : 0;
-    return base +
-           read_integer(cursor, sizes[encoding % DW_EH_PE_signed], encoding & DW_EH_PE_signed);
+    uint64_t base = (encoding & BASE_MASK) == DW_EH_PE_pcrel ? (uintptr_t)cursor->next + bias : 0;
+    uint64_t size = sizes[encoding % DW_EH_PE_signed];
+    bool is_signed = encoding & DW_EH_PE_signed;
+    if (!size)
+        return base + read_leb128(cursor, is_signed);
+    return base + extend_sign(read_unsigned(cursor, size), is_signed ? 8 * size : 0);
 }
 
 static int read_entry(const struct unwind_index *index, Dwarf_Off offset, Dwarf_Off *next,
@@ -62,7 +42,7 @@ static uint8_t address_encoding(const Dwarf_CIE *common)
         if (*letter == 'L')
             read_byte(&cursor);
         if (*letter == 'P')
-            read_pointer(&cursor, read_byte(&cursor));
+            read_pointer(&cursor, read_byte(&cursor), 0);
     }
     return DW_EH_PE_absptr;
 }
@@ -76,11 +56,10 @@ static bool read_range(const struct unwind_index *index, const Dwarf_CFI_Entry *
         !dwarf_cfi_cie_p(&common))
         return false;
     uint8_t encoding = address_encoding(&common.cie);
-    struct cursor cursor = {.next = entry->fde.start,
-                            .end = entry->fde.end,
-                            .bias = index->frames_address - (uintptr_t)index->frames.start};
-    range->start = read_pointer(&cursor, encoding);
-    range->end = range->start + read_pointer(&cursor, encoding & FORMAT_MASK);
+    struct cursor cursor = {.next = entry->fde.start, .end = entry->fde.end};
+    range->start =
+        read_pointer(&cursor, encoding, index->frames_address - (uintptr_t)index->frames.start);
+    range->end = range->start + read_pointer(&cursor, encoding & FORMAT_MASK, 0);
     // A signal trampoline's entry starts a byte early, for unwinders that look before the address.
     range->start += strchr(common.cie.augmentation, 'S') && range->start % 2;
     return !cursor.failed && range->start < range->end;
@@ -94,14 +73,13 @@ static bool read_search_table(struct unwind_index *index)
         segment ? elf_file_bytes_at(index->file, segment->p_vaddr) : (struct bytes){0};
     if (!table.start)
         return false;
-    struct cursor cursor = {.next = table.start,
-                            .end = table.start + table.size,
-                            .bias = segment->p_vaddr - (uintptr_t)table.start};
+    struct cursor cursor = cursor_over(table);
+    uint64_t bias = segment->p_vaddr - (uintptr_t)table.start;
     uint8_t version = read_byte(&cursor), frames_encoding = read_byte(&cursor);
     uint8_t count_encoding = read_byte(&cursor), encoding = read_byte(&cursor);
-    index->frames_address = read_pointer(&cursor, frames_encoding);
+    index->frames_address = read_pointer(&cursor, frames_encoding, bias);
     index->frames = elf_file_bytes_at(index->file, index->frames_address);
-    uint64_t count = read_pointer(&cursor, count_encoding);
+    uint64_t count = read_pointer(&cursor, count_encoding, bias);
     int32_t pair[2];
     if (cursor.failed || version != 1 || encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
         count > (cursor.end - cursor.next) / sizeof pair)

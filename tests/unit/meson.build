@@ -1,6 +1,8 @@
 # cmocka programs, each built from NAME_test.c.
 unit_tests = [
+  'disassemble',
   'map',
+  'modules',
 ]
 foreach name : unit_tests
   test_targets += executable(name + '_test', name + '_test.c', dependencies: [core, cmocka],
