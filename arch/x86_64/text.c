@@ -120,10 +120,12 @@ static bool zydis_text(const struct decoded *decoded, uint64_t address, struct d
     formatter.force_relative_riprel = true;
     formatter.addr_padding_absolute = formatter.disp_padding = formatter.imm_padding =
         ZYDIS_PADDING_DISABLED;
-    return ZYAN_SUCCESS(
+    ZyanStatus status =
         ZydisFormatterFormatInstruction(&formatter, &decoded->instruction, decoded->operands,
                                         decoded->instruction.operand_count_visible, result->text,
-                                        sizeof result->text, address, NULL));
+                                        sizeof result->text, address, NULL);
+    drop_size_suffix(decoded, result->text);
+    return ZYAN_SUCCESS(status);
 }
 
 bool x86_64_disassemble(const uint8_t *bytes, size_t length, uint64_t address,

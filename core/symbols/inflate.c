@@ -60,8 +60,9 @@ static struct source find_source(const struct elf_file *file, const char *name)
         source.size = be64toh(read_unsigned(&cursor, sizeof(uint64_t)));
     }
     source.stored = read_bytes(&cursor, cursor.end - cursor.next);
-    bool plausible = source.size / HIGHEST_RATIO <= file->image.size;
-    return cursor.failed || !source.compression || !plausible ? (struct source){0} : source;
+    if (cursor.failed || !source.compression || source.size / HIGHEST_RATIO > file->image.size)
+        return (struct source){0};
+    return source;
 }
 
 bool has_dwarf_section(const struct elf_file *file, const char *name)
