@@ -1,0 +1,81 @@
+// luacpi report
+#include <glob.h>
+#include <libgen.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/folder.h"
+#include "cli/reporting.h"
+#include "profile/file.h"
+
+typedef VEC(char *) path_list;
+
+// A name that exists is itself, whatever characters it has. So is a glob that matches nothing,
+// which leaves it to the loader to say that it is missing.
+static void expand_input(path_list *paths, const char *input)
+{
+    glob_t matches;
+    if (access(input, F_OK) == 0 || glob(input, 0, NULL, &matches) != 0) {
+        VEC_PUSH(paths, format_text("%s", input));
+        return;
+    }
+    for (size_t i = 0; i < matches.gl_pathc; i++)
+        VEC_PUSH(paths, format_text("%s", matches.gl_pathv[i]));
+    globfree(&matches);
+}
+
+static struct profile *load(const path_list *paths)
+{
+    char *error;
+    struct profile *profile = profile_load((const char *const *)paths->items, paths->count, &error);
+    if (!profile)
+        fail("%s", error);
+    return profile;
+}
+
+// May shorten `input`.
+static const char *folder_of(char *input)
+{
+    struct stat status;
+    return stat(input, &status) == 0 && !S_ISDIR(status.st_mode) ? dirname(input) : input;
+}
+
+static int report(char **words)
+{
+    struct options options;
+    options_parse(&options, &command_report, words);
+    bool wants_profile = scripts_needs(options.scripts) || options.inputs.count ||
+                         access(DEFAULT_FOLDER "/" PROFILE_FILE_NAME, F_OK) == 0;
+    path_list paths = {0};
+    VEC_EACH (input, &options.inputs)
+        expand_input(&paths, *input);
+    if (!paths.count)
+        VEC_PUSH(&paths, format_text(DEFAULT_FOLDER));
+    struct profile *profile = wants_profile ? load(&paths) : NULL;
+
+    if (options.output)
+        folder_check(options.output);
+    const char *folder = options.output ? options.output : folder_of(paths.items[0]);
+    bool folder_is_new = access(folder, F_OK) != 0 && folder_create(folder);
+    struct report_target target = {reporting_open(&options, stdout), folder};
+    int status = reporting_run(&options, profile, &target);
+    if (folder_is_new)
+        rmdir(folder); // fails if a script put something there
+
+    options_free(&options);
+    profile_free(profile);
+    VEC_EACH (path, &paths)
+        free(*path);
+    VEC_FREE(&paths);
+    return status;
+}
+
+const struct command command_report = {
+    .name = "report",
+    .synopsis = "[OPTIONS] [SCRIPT [SCRIPT-OPTIONS]]...",
+    .summary = "report on saved profiles",
+    .details = "Runs each script (report.lua if none is named) on a saved profile, by default\n"
+               "the one in " DEFAULT_FOLDER ". Scripts' files go beside the profile.",
+    .activities = REPORTS | LOADS,
+    .perform = report,
+};

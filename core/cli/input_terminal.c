@@ -1,0 +1,217 @@
+// Input from a terminal. The program reads a pseudo-terminal in EXTPROC mode, which passes bytes on
+// untouched and tells us when its settings change. We copy those to the real terminal, which so
+// goes on echoing, editing lines and sending signals. Input is taken from it only when the program
+// wants some, so what is typed ahead for the shell stays there. Later runs get the same pieces.
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/pump.h"
+#include "cli/stream.h"
+#include "cli/waiting.h"
+
+enum {
+    LONGEST_LINE = 4095, // that a terminal holds
+    LONGEST_PAUSE_MS = 32,
+    // A program that polls without ever waiting gets each piece this much later than at first.
+    REPLAY_DELAY_MS = 250,
+};
+
+struct piece {
+    int64_t after_ns; // from the start of the run
+    char *bytes;
+    size_t size;
+};
+
+struct relay {
+    int real;
+    struct channel channel;
+    int probe; // the program's side again, with flags of our own
+    struct pump pump;
+    int64_t started_ns, patience_ns;
+    struct termios initial;
+    bool settings_pending, settings_changed;
+    VEC(struct piece) typed;
+};
+
+static bool in_foreground(const struct relay *relay)
+{
+    pid_t group = tcgetpgrp(relay->real);
+    return group < 0 || group == getpgrp(); // only a controlling terminal has a background
+}
+
+// Also undoes a program's clearing of EXTPROC.
+static struct termios program_settings(const struct relay *relay)
+{
+    struct termios settings = {0};
+    if (tcgetattr(relay->probe, &settings) == 0 && !(settings.c_lflag & EXTPROC)) {
+        settings.c_lflag |= EXTPROC;
+        tcsetattr(relay->probe, TCSANOW, &settings);
+    }
+    settings.c_lflag &= ~EXTPROC;
+    return settings;
+}
+
+// Takes the notices and the output that come from the program's side. `echo` gets the output.
+static void hear_program(struct relay *relay, int echo)
+{
+    char packet[LONGEST_LINE];
+    ssize_t size;
+    while ((size = read(relay->channel.ours, packet, sizeof packet)) > 0) {
+        if (packet[0] & TIOCPKT_IOCTL)
+            relay->settings_pending = relay->settings_changed = true;
+        else if (packet[0] == TIOCPKT_DATA && echo >= 0 && write(echo, packet + 1, size - 1) < 0)
+            echo = -1;
+    }
+}
+
+static void match_terminals(struct relay *relay)
+{
+    hear_program(relay, relay->real);
+    if (relay->settings_pending && in_foreground(relay)) {
+        struct termios settings = program_settings(relay);
+        tcsetattr(relay->real, TCSANOW, &settings);
+        relay->settings_pending = false;
+    }
+    struct winsize size;
+    if (ioctl(relay->real, TIOCGWINSZ, &size) == 0)
+        ioctl(relay->probe, TIOCSWINSZ, &size);
+}
+
+// Polling the terminal also completes our earlier writes, which the kernel delivers in its own
+// time.
+static bool has_unread_input(const struct relay *relay)
+{
+    return events_now(relay->probe, POLLIN);
+}
+
+// A program that asks for single keys, or for reads that never block, may not be seen to wait.
+static bool wants_input(const struct relay *relay, int terminal_in_use)
+{
+    struct termios settings;
+    // Curses makes its settings through standard output. In a pipeline they may be a pager's.
+    bool its_settings = relay->settings_changed || isatty(STDOUT_FILENO);
+    bool wants_keys =
+        its_settings && tcgetattr(terminal_in_use, &settings) == 0 && !(settings.c_lflag & ICANON);
+    return wants_keys || fcntl(relay->channel.theirs, F_GETFL) & O_NONBLOCK ||
+           program_waits_for(relay->probe);
+}
+
+static bool give(const struct relay *relay, const struct piece *piece)
+{
+    return write(relay->channel.ours, piece->bytes, piece->size) > 0;
+}
+
+static bool relay_piece(struct relay *relay)
+{
+    char line[LONGEST_LINE];
+    ssize_t size = read(relay->real, line, sizeof line);
+    if (size < 0)
+        return false;
+    // Under EXTPROC, the end-of-file character on its own reads as an end of file.
+    if (size == 0)
+        line[size++] = (char)program_settings(relay).c_cc[VEOF];
+    VEC_PUSH(&relay->typed, (struct piece){now_ns() - relay->started_ns,
+                                           memcpy(allocate(size), line, size), size});
+    return give(relay, &VEC_LAST(&relay->typed));
+}
+
+static int longer_pause(int pause_ms)
+{
+    return MIN(pause_ms * 2, LONGEST_PAUSE_MS);
+}
+
+static void *run_relay(void *argument)
+{
+    struct relay *relay = argument;
+    int pause_ms = 1;
+    for (bool stopping = false; !stopping;) {
+        int events = events_now(relay->real, POLLIN);
+        if (events & (POLLHUP | POLLERR)) {
+            close_once(&relay->channel.ours);
+            break;
+        }
+        bool relayed = events && in_foreground(relay) && !has_unread_input(relay) &&
+                       wants_input(relay, relay->real) && relay_piece(relay);
+        pause_ms = relayed || !events ? 1 : longer_pause(pause_ms);
+        struct pollfd watched[] = {{.fd = relay->pump.stop, .events = POLLIN},
+                                   {.fd = relay->channel.ours, .events = POLLIN},
+                                   {.fd = events ? -1 : relay->real, .events = POLLIN}};
+        poll(watched, COUNT_OF(watched), events ? pause_ms : LONGEST_PAUSE_MS);
+        stopping = watched[0].revents;
+        match_terminals(relay);
+    }
+    return NULL;
+}
+
+static void *run_replay(void *argument)
+{
+    struct relay *relay = argument;
+    size_t next = 0;
+    for (int pause_ms = 1; pump_wait(&relay->pump, relay->channel.ours, POLLIN, pause_ms);) {
+        hear_program(relay, -1);
+        program_settings(relay);
+        pause_ms = longer_pause(pause_ms);
+        int64_t elapsed_ns = now_ns() - relay->started_ns;
+        if (has_unread_input(relay))
+            continue;
+        if (next < relay->typed.count) {
+            const struct piece *piece = &relay->typed.items[next];
+            bool overdue = elapsed_ns > piece->after_ns + (int64_t)REPLAY_DELAY_MS * NS_PER_MS;
+            if ((overdue || wants_input(relay, relay->probe)) && give(relay, piece)) {
+                next++;
+                pause_ms = 1;
+            }
+        } else if (elapsed_ns > relay->patience_ns && wants_input(relay, relay->probe)) {
+            close_once(&relay->channel.ours);
+            break;
+        }
+    }
+    return NULL;
+}
+
+static int begin_run(struct stream *stream, const struct outcome *first)
+{
+    struct relay *relay = stream->state;
+    relay->real = stream->original;
+    relay->channel = channel_open_terminal(relay->real);
+    relay->probe = open(ptsname(relay->channel.ours), O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    if (relay->probe < 0)
+        fail("cannot open a pseudo-terminal for the program: %m. Check `ulimit -n`.");
+    if (first) {
+        tcsetattr(relay->probe, TCSANOW, &relay->initial);
+        relay->patience_ns = first->wall_ns + (int64_t)INPUT_PATIENCE_MS * NS_PER_MS;
+    }
+    relay->initial = program_settings(relay);
+    ioctl(relay->channel.ours, TIOCPKT, &(int){1});
+    relay->settings_pending = relay->settings_changed = false;
+    relay->started_ns = now_ns();
+    pump_start(&relay->pump, first ? run_replay : run_relay, relay);
+    return relay->channel.theirs;
+}
+
+static const char *end_run(struct stream *stream,
+                           __attribute__((unused)) const struct outcome *first)
+{
+    struct relay *relay = stream->state;
+    pump_stop(&relay->pump);
+    close(relay->probe);
+    close(relay->channel.theirs);
+    close_once(&relay->channel.ours);
+    return NULL;
+}
+
+static void release(struct stream *stream)
+{
+    struct relay *relay = stream->state;
+    VEC_EACH (piece, &relay->typed)
+        free(piece->bytes);
+    VEC_FREE(&relay->typed);
+}
+
+const struct stream_kind terminal_input = {sizeof(struct relay), begin_run, end_run, release};

@@ -1,0 +1,235 @@
+#include "cli/recording.h"
+
+#include <fcntl.h>
+#include <paths.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/effects.h"
+#include "cli/folder.h"
+#include "cli/program.h"
+#include "cli/progress.h"
+#include "cli/streams.h"
+
+enum { COUNTED = COLLECT_COUNTS | COLLECT_TOTALS };
+
+static unsigned choose_collectors(const struct options *options, unsigned needs)
+{
+    unsigned collectors = options->collectors ? options->collectors : needs;
+    if (!collectors)
+        collectors = COUNTED | COLLECT_SAMPLES;
+    return collectors & COLLECT_TOTALS ? collectors | COLLECT_COUNTS : collectors;
+}
+
+static void check_cpus(const cpu_set_t *wanted)
+{
+    cpu_set_t own;
+    sched_getaffinity(0, sizeof own, &own);
+    if (sched_setaffinity(0, sizeof *wanted, wanted) != 0)
+        fail(
+            "none of the CPUs given to --pin is available. `taskset -cp $$` lists those that are.");
+    sched_setaffinity(0, sizeof own, &own);
+}
+
+void recording_plan(struct recording *recording, struct options *options, unsigned needs)
+{
+    *recording = (struct recording){
+        .folder = options->output ? options->output : DEFAULT_FOLDER,
+        .options = options,
+        .collectors = choose_collectors(options, needs),
+        .sampling = {.sampler = options->sampler,
+                     .frequency = options->frequency,
+                     .events = options->events.items,
+                     .event_count = options->events.count},
+    };
+    if (!options->prepare) // which may yet build it
+        recording->path = program_find(options->program[0]);
+    folder_check(recording->folder);
+    if (options->pinned)
+        check_cpus(&options->cpus);
+    if (recording->collectors & COLLECT_SAMPLES)
+        sample_choose(&recording->sampling);
+    else if (options->events.count || options->repeat > 1)
+        fail("--event and --repeat are for sampled runs, and none is planned. Add samples to "
+             "--collect.");
+}
+
+static int planned_runs(const struct recording *recording)
+{
+    return (recording->collectors & COUNTED ? 1 : 0) +
+           (recording->collectors & COLLECT_SAMPLES ? recording->options->repeat : 0);
+}
+
+static void show_phase(const struct recording *recording, const char *phase, bool program_writes)
+{
+    if (!recording->options->quiet)
+        progress_show(phase, program_writes);
+}
+
+// The command gets none of the program's input, and stays out of its standard output.
+static bool prepare(struct recording *recording)
+{
+    const char *command = recording->options->prepare;
+    show_phase(recording, "preparing", true);
+    int nothing = open(_PATH_DEVNULL, O_RDWR | O_CLOEXEC);
+    struct launch launch = {.path = _PATH_BSHELL,
+                            .argv = (char *[]){"sh", "-c", (char *)command, NULL},
+                            .streams = {nothing, STDERR_FILENO, -1}};
+    struct outcome outcome;
+    struct child child = launch_start(&launch);
+    launch_release(&child);
+    launch_finish(&child, &outcome);
+    close(nothing);
+    if (outcome.exit_status)
+        recording->failure = format_text("the --prepare command exited with status %d: %s",
+                                         outcome.exit_status, command);
+    return outcome.exit_status == 0;
+}
+
+static int64_t measured(int64_t amount)
+{
+    return amount < 0 ? PROFILE_NIL : amount;
+}
+
+static row_id add_run(struct profile *profile, unsigned collectors)
+{
+    char *names = collectors_text(collectors);
+    row_id run = PROFILE_ADD(profile, runs, .arch = profile_add_text(profile, ARCH_NAME),
+                             .collectors = profile_add_text(profile, names),
+                             .hardware_instructions = PROFILE_NIL);
+    free(names);
+    return run;
+}
+
+static void fill_run(struct run_row *row, const struct outcome *outcome)
+{
+    row->exit_status = outcome->exit_status;
+    row->wall_ns = measured(outcome->wall_ns);
+    row->user_ns = measured(outcome->user_ns);
+    row->system_ns = measured(outcome->system_ns);
+    row->bytes_read = measured(outcome->bytes_read);
+    row->bytes_written = measured(outcome->bytes_written);
+}
+
+static void count(struct recording *recording, const struct launch *launch, struct outcome *outcome)
+{
+    const struct options *options = recording->options;
+    bool watched = recording->streams && !options->prepare && !options->twice;
+    struct effects *effects = watched ? effects_new() : NULL;
+    struct count_options counting = {.engine = options->engine,
+                                     .totals = recording->collectors & COLLECT_TOTALS,
+                                     .watcher = watched ? effects_watcher(effects) : NULL};
+    row_id run = add_run(recording->profile, recording->collectors & COUNTED);
+    count_program(launch, &counting, recording->modules, recording->profile, run, outcome);
+
+    char *effect = watched ? effects_finish(effects) : NULL;
+    if (effect)
+        profile_add_note(recording->profile, "side effect", effect);
+    recording->stopped_by_side_effect = effect;
+    free(effect);
+}
+
+static void sample(struct recording *recording, const struct launch *launch,
+                   struct outcome *outcome)
+{
+    row_id run = add_run(recording->profile, COLLECT_SAMPLES);
+    sample_program(launch, &recording->sampling, recording->modules, recording->profile, run,
+                   outcome);
+}
+
+// Nobody would end the next run of a server, say, in the same way.
+static bool was_told_to_stop(const struct outcome *outcome)
+{
+    int signal = outcome->signal;
+    return launch_interruption() || signal == SIGINT || signal == SIGTERM || signal == SIGHUP ||
+           signal == SIGQUIT || signal == SIGKILL;
+}
+
+// Makes the next run. Returns NULL, or why there can be no further one.
+static const char *run_program(struct recording *recording)
+{
+    struct profile *profile = recording->profile;
+    const struct outcome *first = profile->runs.count ? &recording->first : NULL;
+    bool counted = !first && recording->collectors & COUNTED;
+    char *phase = format_text("%s (run %zu of %d)", counted ? "counting" : "sampling",
+                              profile->runs.count + 1, planned_runs(recording));
+    show_phase(recording, phase, !first);
+    free(phase);
+
+    struct launch launch = {.path = recording->path,
+                            .argv = recording->options->program,
+                            .streams = {-1, -1, -1},
+                            .cpus = recording->options->pinned ? &recording->options->cpus : NULL};
+    if (recording->streams)
+        streams_begin_run(recording->streams, first, &launch);
+    struct outcome outcome;
+    (counted ? count : sample)(recording, &launch, &outcome);
+    const char *obstacle = recording->streams ? streams_end_run(recording->streams, first) : NULL;
+
+    fill_run(&VEC_LAST(&profile->runs), &outcome);
+    if (!first)
+        recording->first = outcome;
+    return was_told_to_stop(&outcome) ? "the program was interrupted" : obstacle;
+}
+
+static void make_runs(struct recording *recording)
+{
+    const struct options *options = recording->options;
+    int planned = planned_runs(recording);
+    if (options->prepare) {
+        if (!prepare(recording))
+            fail("%s", recording->failure);
+        recording->path = program_find(options->program[0]);
+    }
+    recording->streams = planned > 1 ? streams_new() : NULL;
+    const char *obstacle = run_program(recording);
+    for (int made = 1; made < planned && !recording->stopped_by_side_effect; made++) {
+        if (!obstacle && options->prepare && !prepare(recording))
+            obstacle = "the --prepare command failed";
+        if (obstacle) {
+            char *text = format_text("made %d of %d runs: %s", made, planned, obstacle);
+            profile_add_note(recording->profile, "stopped early", text);
+            free(text);
+            break;
+        }
+        obstacle = run_program(recording);
+    }
+    streams_free(recording->streams);
+}
+
+void recording_make(struct recording *recording)
+{
+    // Neither a reader that has left nor a limit on file size may cost the profile.
+    sigset_t write_errors;
+    sigemptyset(&write_errors);
+    sigaddset(&write_errors, SIGPIPE);
+    sigaddset(&write_errors, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &write_errors, NULL);
+    descriptors_hide_own();
+
+    struct profile *profile = recording->profile = profile_new();
+    for (char **word = recording->options->program; *word; word++)
+        PROFILE_ADD(profile, arguments, .text = profile_add_text(profile, *word));
+    recording->modules = modules_new(profile);
+    make_runs(recording);
+
+    show_phase(recording, "reading symbols", false);
+    modules_describe(recording->modules);
+    modules_free(recording->modules);
+    char *error = folder_save(recording->folder, profile);
+    progress_end();
+    if (error) {
+        free(recording->failure);
+        recording->failure = error;
+    }
+}
+
+int recording_finish(struct recording *recording)
+{
+    if (recording->failure)
+        fail("%s", recording->failure);
+    options_free(recording->options);
+    profile_free(recording->profile);
+    free(recording->path);
+    return recording->first.exit_status;
+}

@@ -1,0 +1,29 @@
+// The plan of runs, from the checks before the first to the saved profile.
+#pragma once
+
+#include "cli/options.h"
+
+struct recording {
+    struct profile *profile;
+    const char *folder;
+    bool stopped_by_side_effect;
+
+    // The rest belongs to recording.c.
+    struct options *options;
+    unsigned collectors;
+    struct sample_options sampling;
+    char *path; // of the program
+    struct modules *modules;
+    struct streams *streams; // NULL when there is a single run
+    struct outcome first;    // of the user's run
+    char *failure;           // luacpi's own, held back until the reports are out
+};
+
+// Checks all that can be checked before the program runs. `needs` are the scripts' collectors.
+void recording_plan(struct recording *recording, struct options *options, unsigned needs);
+
+// Makes the runs and saves the profile.
+void recording_make(struct recording *recording);
+
+// Frees the recording and its options. Returns the program's exit status, unless luacpi failed.
+int recording_finish(struct recording *recording);

@@ -1,0 +1,61 @@
+#include "cli/suggest.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+enum { LONGEST_COMPARED = 32 };
+
+static size_t smaller(size_t first, size_t second)
+{
+    return first < second ? first : second;
+}
+
+// Insertions, deletions, replacements and swaps of neighbours each cost one.
+static size_t edit_distance(const char *from, const char *to)
+{
+    size_t rows = strnlen(from, LONGEST_COMPARED), columns = strnlen(to, LONGEST_COMPARED);
+    size_t cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1];
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            if (!i || !j) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+                                 cost[i - 1][j - 1] + (from[i - 1] != to[j - 1]));
+            if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+                cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
+        }
+    }
+    return cost[rows][columns];
+}
+
+void suggestion_offer(struct suggestion *suggestion, const char *name)
+{
+    size_t typed_length = strlen(suggestion->typed);
+    bool abbreviates = typed_length > 1 && strncmp(suggestion->typed, name, typed_length) == 0;
+    size_t distance = abbreviates ? 1 : edit_distance(suggestion->typed, name);
+    if (!suggestion->nearest || distance < suggestion->distance) {
+        suggestion->nearest = name;
+        suggestion->distance = distance;
+    }
+}
+
+size_t choose_name(const char *what, const char *typed, const char *const *names)
+{
+    struct suggestion suggestion = {.typed = typed};
+    for (size_t i = 0; names[i]; i++) {
+        if (strcmp(typed, names[i]) == 0)
+            return i;
+        suggestion_offer(&suggestion, names[i]);
+    }
+    char *choices = format_text("%s", names[0]);
+    for (size_t i = 1; names[i]; i++) {
+        char *longer = format_text("%s, %s", choices, names[i]);
+        free(choices);
+        choices = longer;
+    }
+    fail("unknown %s '%s'. Did you mean '%s'? The choices are: %s.", what, typed,
+         suggestion.nearest, choices);
+}
