@@ -1,0 +1,77 @@
+-- Seeded generators of the workloads' inputs. Each writes to an open file.
+local inputs = {}
+
+local random = math.random
+
+---Lines of made-up words with a skewed distribution, which compress about as prose does.
+---@param file file*
+---@param size integer in bytes
+function inputs.text(file, size)
+  local words = {}
+  for index = 1, 20000 do
+    local letters = {}
+    for position = 1, random(2, 10) do
+      letters[position] = string.char(97 + math.floor(26 * random() ^ 1.7))
+    end
+    words[index] = table.concat(letters)
+  end
+  while size > 0 do
+    local line = {}
+    for position = 1, random(6, 14) do
+      line[position] = words[math.floor(#words ^ random())]
+    end
+    local text = table.concat(line, " ") .. "\n"
+    file:write(text)
+    size = size - #text
+  end
+end
+
+local function expression(depth)
+  if depth == 0 then
+    local leaves = { "a", "b", "sum", "i", "item->key", "table[i & 255]", random(1, 999) .. "u" }
+    return leaves[random(#leaves)]
+  end
+  local operators = { "+", "-", "*", "^", "&", "|" }
+  return ("(%s %s %s)"):format(
+    expression(depth - 1), operators[random(#operators)], expression(random(0, depth - 1)))
+end
+
+local statements = {
+  "sum += $;",
+  "table[$ & 255] = $;",
+  "if ($ > $) { @ } else { @ }",
+  "for (unsigned i = 0; i < b; i++) { @ @ }",
+  "while (item->next && item->key < $) { item = item->next; @ }",
+  "switch ($ % 5) { case 0: @ break; case 1: @ case 3: @ break; default: @ }",
+  "item->weight = item->weight * 0.5 + $;",
+  "sum ^= #(item, $, $);",
+}
+
+-- In a template, $ is an expression, @ a statement and # an earlier function.
+local function statement(depth, functions)
+  local template = statements[random(depth > 0 and #statements or 2)]
+  return (template:gsub("[$@#]", function(hole)
+    if hole == "#" then
+      return "f" .. random(0, functions - 1)
+    end
+    return hole == "$" and expression(random(1, 3)) or statement(depth - 1, functions)
+  end))
+end
+
+---A C file that needs no headers.
+---@param file file*
+---@param functions integer
+function inputs.c_source(file, functions)
+  local signature = "unsigned f%d(struct item *item, unsigned a, unsigned b)"
+  file:write("struct item { struct item *next; unsigned key; double weight; };\n")
+  file:write("unsigned table[256];\n", signature:format(0), ";\n")
+  for index = 1, functions do
+    file:write(signature:format(index), "\n{\n  unsigned sum = 0, i = a;\n")
+    for _ = 1, random(3, 7) do
+      file:write("  ", statement(2, index), "\n")
+    end
+    file:write("  return sum;\n}\n")
+  end
+end
+
+return inputs

@@ -1,0 +1,47 @@
+-- The benchmark's programs. Each takes one to three seconds and prints the same every time.
+local harness = require("harness")
+local inputs = require("bench.inputs")
+local shell = require("bench.shell")
+
+---The quoted path of a generated input, which is made on first use.
+local function generated(generator, size, extension)
+  local path = shell.path(("%s-%d.%s"):format(generator, size, extension))
+  local cached <close> = io.open(path)
+  if not cached then
+    shell.run("true") -- makes the folder
+    math.randomseed(size)
+    local file = assert(io.open(path .. ".part", "w"))
+    inputs[generator](file, size)
+    assert(file:close())
+    assert(os.rename(path .. ".part", path))
+  end
+  return shell.quote(path)
+end
+
+local function compressor(command, megabytes)
+  return function()
+    return command .. " -c " .. generated("text", megabytes << 20, "txt")
+  end
+end
+
+local function interpreter(command, script)
+  return function()
+    return command:format(shell.quote(harness.root .. "/tests/bench/programs/" .. script))
+  end
+end
+
+local function compiler()
+  local cc1 = shell.run("gcc -print-prog-name=cc1"):match("[^\n]+")
+  return ("%s -quiet -O2 -o - %s"):format(shell.quote(cc1), generated("c_source", 150, "c"))
+end
+
+---@type { name: string, command: fun(): string }[]
+return {
+  { name = "gzip", command = compressor("gzip", 24) },
+  { name = "xz", command = compressor("xz -T1", 4) },
+  { name = "bzip2", command = compressor("bzip2", 24) },
+  { name = "lua", command = interpreter("lua5.4 %s", "mixed.lua") },
+  { name = "python", command = interpreter("/usr/bin/python3 %s", "mixed.py") },
+  { name = "sqlite", command = interpreter("sqlite3 -batch -init %s :memory: .quit", "mixed.sql") },
+  { name = "cc1", command = compiler },
+}
