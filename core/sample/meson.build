@@ -1,1 +1,22 @@
-sources += files()
+sources += files(
+  'call_repair.c',
+  'clock_rate.c',
+  'code_map.c',
+  'event_names.c',
+  'expression.c',
+  'live_stack.c',
+  'perf_events.c',
+  'perf_rings.c',
+  'perf_sampler.c',
+  'perf_tasks.c',
+  'proc_file.c',
+  'ptrace_sampler.c',
+  'recorder.c',
+  'sample.c',
+  'sites.c',
+  'stack_memory.c',
+  'thread_times.c',
+  'transfers.c',
+  'unwind.c',
+  'user_time.c',
+)

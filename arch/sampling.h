@@ -1,0 +1,35 @@
+// What the samplers need to know about the architecture.
+#pragma once
+
+#include <stddef.h>
+
+#include "registers.h"
+// Gives DWARF_REGISTER_COUNT, DWARF_SP, DWARF_FP, DWARF_RETURN and PERF_REGISTER_MASK.
+#include "register_numbers.h"
+
+// The registers of one stack frame, by DWARF number.
+struct frame_registers {
+    uint64_t pc;
+    uint64_t values[DWARF_REGISTER_COUNT];
+};
+
+struct frame_registers frame_registers_of_thread(const struct registers *registers);
+// `values` has one word for each bit of PERF_REGISTER_MASK.
+struct frame_registers frame_registers_of_perf(const uint64_t *values);
+
+// The code address in a saved return address, which some architectures sign.
+uint64_t return_address_plain(uint64_t saved);
+
+// The bytes that a call pushes. Where that is 0, the return address stays in DWARF_RETURN.
+size_t call_pushed_size(void);
+
+// Runs dependent additions, of one cycle each, for about this many cycles. Returns how many.
+uint64_t spend_cycles(uint64_t cycles);
+
+enum fault_evidence { FAULT_NO, FAULT_MAYBE, FAULT_YES };
+enum { FAULT_CODE_SIZE = 4 };
+
+// Whether a thread that stopped outside a system call was in the kernel for a page fault.
+// `code` is what stands at its PC.
+enum fault_evidence stopped_in_fault(const struct registers *registers,
+                                     const uint8_t code[FAULT_CODE_SIZE]);

@@ -1,0 +1,27 @@
+// Hides from a traced thread that its system call was interrupted, whether by the sampler or by a
+// signal that it has no handler for, and that would not have reached it untraced.
+#pragma once
+
+#include "tracee/tracee.h"
+
+enum repair_kind { REPAIR_NONE, REPAIR_TRANSFER, REPAIR_WAIT };
+
+// One for each thread. It takes over the thread's `resume`.
+struct call_repair {
+    enum repair_kind kind;
+
+    // A transfer is finished by further calls.
+    struct registers returning; // as the program's own call would return now
+    uint64_t piece_size;
+
+    // A wait is made again, and ended when its original time is up.
+    int64_t deadline_ns;
+    long timeout_result;
+};
+
+// For EVENT_INTERRUPTED and EVENT_SIGNAL. A call in progress began no later than `since_ns`.
+void call_repair_on_stop(struct call_repair *repair, struct thread *thread, int64_t since_ns);
+void call_repair_on_syscall_exit(struct call_repair *repair, struct thread *thread);
+void call_repair_on_tick(const struct call_repair *repair, struct thread *thread, int64_t now);
+// Does what can be done for a thread that will not be seen again.
+void call_repair_on_release(struct call_repair *repair, struct thread *thread);

@@ -1,0 +1,25 @@
+#include "sample/proc_file.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+bool proc_file_read(struct proc_file *file, const char *path_format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, path_format);
+    vsnprintf(path, sizeof path, path_format, arguments);
+    va_end(arguments);
+
+    ssize_t size = 0;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        size = read(descriptor, file->text, sizeof file->text - 1);
+        close(descriptor);
+    }
+    file->text[size > 0 ? size : 0] = '\0';
+    return size > 0;
+}

@@ -1,0 +1,289 @@
+// Samples by stopping, at each tick, the threads that are running. A stop stands for the CPU time
+// that its thread has used since the last one, and counts only if it found the thread in user code.
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "sample/call_repair.h"
+#include "sample/clock_rate.h"
+#include "sample/samplers.h"
+#include "sample/user_time.h"
+
+// Where looking at every thread, or at one deep stack, takes long, it is done this many times less
+// often than it could be.
+enum { SCAN_SPACING = 4, UNWIND_SPACING = 25, SHALLOW_STACK = 256 };
+
+struct sampled_space {
+    struct code_map code;
+    bool stale; // code may have been mapped since
+};
+
+struct sampled_thread {
+    struct thread *thread;
+    struct thread_times times;
+    struct thread_samples samples;
+    struct call_repair repair;
+    int64_t accounted_ns;    // its CPU time at the last stop
+    int64_t turns_when_seen; // at the last stop, or when it was found asleep
+    int64_t asleep_since_ns; // or 0
+    int64_t spared_until_ns;
+    bool observed;
+    bool faulting; // it had page faults between the last two ticks
+};
+
+struct ptrace_sampler {
+    struct recorder *recorder;
+    struct collector_hooks hooks;
+    row_id event;
+    int64_t period_ns;
+    unsigned short random[3];
+    struct map threads; // by row
+    call_stack stack;
+    // The CPU time of threads after their last stop. It goes to the first stop of the next thread,
+    // so that threads shorter than a period get their due on average.
+    int64_t unclaimed_ns;
+};
+
+static void on_new_program(struct ptrace_sampler *sampler, struct thread *thread)
+{
+    if (!thread->space->data)
+        thread->space->data = NEW(struct sampled_space);
+    if (!thread->data)
+        thread->data = NEW(struct sampled_thread);
+    struct sampled_thread *sampled = thread->data;
+    sampled->thread = thread;
+    sampled->repair.kind = REPAIR_NONE;
+    thread->resume = RESUME_RUN;
+    thread_times_open(&sampled->times, thread->process->pid, thread->tid);
+    thread_times_read_schedule(&sampled->times);
+    sampled->accounted_ns = sampled->times.run_ns;
+    map_slot(&sampler->threads, thread->row, 0)->pointer = sampled;
+}
+
+static void on_gone(struct ptrace_sampler *sampler, struct thread *thread)
+{
+    struct sampled_thread *sampled = thread->data;
+    struct sampled_space *space = thread->space->data;
+    if (space && thread->space->users == 1) {
+        code_map_free(&space->code);
+        free(space);
+    }
+    if (!sampled)
+        return;
+    if (map_get(&sampler->threads, thread->row, 0).pointer) { // unless it was killed in an exec
+        thread_times_close(&sampled->times);
+        map_slot(&sampler->threads, thread->row, 0)->pointer = NULL;
+    }
+    if (thread->in_exec)
+        return;
+    thread_samples_settle(&sampled->samples, sampler->recorder->profile, &sampled->times);
+    free(sampled);
+}
+
+// The CPU time that a stopped thread has used since this was last asked.
+static int64_t take_time(const struct ptrace_sampler *sampler, struct sampled_thread *sampled)
+{
+    if (!thread_times_read_schedule(&sampled->times))
+        return sampler->period_ns;
+    int64_t used = sampled->times.run_ns - sampled->accounted_ns;
+    sampled->accounted_ns = sampled->times.run_ns;
+    sampled->turns_when_seen = sampled->times.turns;
+    return used;
+}
+
+static void on_exiting(struct ptrace_sampler *sampler, struct sampled_thread *sampled)
+{
+    thread_times_read_state(&sampled->times);
+    int64_t used = take_time(sampler, sampled);
+    if (sampled->times.turns)
+        sampler->unclaimed_ns += MIN(used, 2 * sampler->period_ns);
+}
+
+static size_t read_stack(void *thread, remote_address from, void *to, size_t size)
+{
+    return thread_read(thread, from, to, size);
+}
+
+static enum unwound unwind_thread(struct ptrace_sampler *sampler, struct thread *thread)
+{
+    struct sampled_space *space = thread->space->data;
+    struct unwinder unwinder = {
+        .sites = &sampler->recorder->sites, .code = &space->code, .stack = &sampler->stack};
+    struct frame_registers registers = frame_registers_of_thread(thread_registers(thread));
+    struct stack_memory memory = {.fetch = read_stack, .source = thread};
+    return unwind_start(&unwinder, &registers) ? unwind_rest(&unwinder, &memory)
+                                               : UNWOUND_TO_UNKNOWN;
+}
+
+static void refresh_code(struct ptrace_sampler *sampler, struct thread *thread)
+{
+    struct sampled_space *space = thread->space->data;
+    code_map_refresh(&space->code, sampler->recorder->modules, thread->tid);
+    space->stale = false;
+}
+
+// Returns whether the thread has had page faults since the last look.
+static bool look_at_state(struct sampled_thread *sampled)
+{
+    int64_t faults = sampled->times.faults;
+    thread_times_read_state(&sampled->times);
+    // New code cannot run without a fault.
+    struct sampled_space *space = sampled->thread->space->data;
+    space->stale |= sampled->times.faults != faults;
+    return sampled->times.faults != faults;
+}
+
+static void take_sample(struct ptrace_sampler *sampler, struct sampled_thread *sampled, int64_t ns,
+                        bool doubtful)
+{
+    struct thread *thread = sampled->thread;
+    struct profile *profile = sampler->recorder->profile;
+    enum unwound result = unwind_thread(sampler, thread);
+    if (result == UNWOUND_TO_UNKNOWN)
+        look_at_state(sampled);
+    if (result == UNWOUND_TO_UNKNOWN && ((struct sampled_space *)thread->space->data)->stale) {
+        refresh_code(sampler, thread);
+        result = unwind_thread(sampler, thread);
+    }
+    if (!sampler->stack.count) {
+        PROFILE_ROW(profile, events, sampler->event)->lost += !thread->vanished;
+        return;
+    }
+    row_id row = recorder_add_sample(sampler->recorder, sampler->event, thread->row,
+                                     &sampler->stack, result == UNWOUND_ALL);
+    thread_samples_add(&sampled->samples, profile, row, ns, doubtful);
+}
+
+static void observe(struct ptrace_sampler *sampler, struct sampled_thread *sampled)
+{
+    struct thread *thread = sampled->thread;
+    int64_t ns = take_time(sampler, sampled);
+    if (!sampled->observed) {
+        ns += sampler->unclaimed_ns;
+        sampler->unclaimed_ns = 0;
+        sampled->observed = true;
+    }
+    const struct registers *registers = thread_registers(thread);
+    if (thread->vanished || syscall_in_progress(registers).number >= 0 ||
+        sampled->repair.kind != REPAIR_NONE)
+        return;
+    uint8_t code[FAULT_CODE_SIZE] = {0};
+    thread_read(thread, registers_pc(registers), code, sizeof code);
+    enum fault_evidence fault = stopped_in_fault(registers, code);
+    if (fault != FAULT_YES)
+        take_sample(sampler, sampled, ns, fault == FAULT_MAYBE && sampled->faulting);
+}
+
+// The latest time at which the system call that a thread has stopped in can have begun.
+static int64_t call_start_ns(struct sampled_thread *sampled)
+{
+    int64_t asleep_since_ns = sampled->asleep_since_ns;
+    sampled->asleep_since_ns = 0;
+    bool woke_just_now = asleep_since_ns && thread_times_read_schedule(&sampled->times) &&
+                         sampled->times.turns == sampled->turns_when_seen + 1;
+    return woke_just_now ? asleep_since_ns : now_ns();
+}
+
+static void on_interrupted(struct ptrace_sampler *sampler, struct sampled_thread *sampled)
+{
+    int64_t start = now_ns();
+    int64_t call_start = call_start_ns(sampled);
+    observe(sampler, sampled);
+    call_repair_on_stop(&sampled->repair, sampled->thread, call_start);
+    if (sampler->stack.count > SHALLOW_STACK)
+        sampled->spared_until_ns = start + (now_ns() - start) * UNWIND_SPACING;
+    sampler->stack.count = 0;
+}
+
+// A thread that has had no turn since it was last seen is asleep still, or waiting for a CPU.
+static bool is_running(struct sampled_thread *sampled)
+{
+    if (thread_times_read_schedule(&sampled->times) &&
+        sampled->times.turns == sampled->turns_when_seen)
+        return false;
+    sampled->faulting = look_at_state(sampled);
+    if (sampled->times.runnable)
+        return true;
+    sampled->turns_when_seen = sampled->times.turns;
+    sampled->asleep_since_ns = now_ns();
+    return false;
+}
+
+static void on_tick(struct ptrace_sampler *sampler)
+{
+    int64_t start = now_ns();
+    MAP_EACH (entry, &sampler->threads) {
+        struct sampled_thread *sampled = entry->value.pointer;
+        struct thread *thread = sampled->thread;
+        call_repair_on_tick(&sampled->repair, thread, start);
+        if (sampled->repair.kind != REPAIR_NONE || thread->space->foreign ||
+            start < sampled->spared_until_ns || !is_running(sampled))
+            continue;
+        // Done now, while the thread still runs, it costs the program nothing.
+        if (((struct sampled_space *)thread->space->data)->stale)
+            refresh_code(sampler, thread);
+        thread_interrupt(thread);
+    }
+    // Uneven ticks cannot fall in step with the program.
+    double period = (double)MAX(sampler->period_ns, (now_ns() - start) * SCAN_SPACING);
+    sampler->hooks.tick_ns = (int64_t)(period * (0.5 + erand48(sampler->random)));
+}
+
+static void on_stop(struct ptrace_sampler *sampler, enum event_kind kind,
+                    struct sampled_thread *sampled)
+{
+    struct thread *thread = sampled->thread;
+    switch (kind) {
+    case EVENT_INTERRUPTED:
+        on_interrupted(sampler, sampled);
+        break;
+    case EVENT_SIGNAL:
+        call_repair_on_stop(&sampled->repair, thread, call_start_ns(sampled));
+        break;
+    case EVENT_SYSCALL_EXIT:
+        take_time(sampler, sampled); // it was the kernel's
+        call_repair_on_syscall_exit(&sampled->repair, thread);
+        break;
+    case EVENT_EXITING:
+        on_exiting(sampler, sampled);
+        break;
+    case EVENT_RELEASE:
+        on_exiting(sampler, sampled);
+        call_repair_on_release(&sampled->repair, thread);
+        break;
+    default:
+        break;
+    }
+}
+
+static void handle(void *collector, const struct event *event)
+{
+    struct ptrace_sampler *sampler = collector;
+    struct thread *thread = event->thread;
+    if (event->kind == EVENT_TICK)
+        on_tick(sampler);
+    else if (event->kind == EVENT_EXEC || event->kind == EVENT_BORN)
+        on_new_program(sampler, thread);
+    else if (event->kind == EVENT_GONE)
+        on_gone(sampler, thread);
+    else if (thread->data && !thread->space->foreign)
+        on_stop(sampler, event->kind, thread->data);
+    if (event->kind == EVENT_RELEASE)
+        thread->detach = true;
+}
+
+void ptrace_sample(const struct launch *launch, const struct sample_options *options,
+                   struct recorder *recorder, struct outcome *outcome)
+{
+    struct ptrace_sampler sampler = {
+        .recorder = recorder,
+        .event = recorder_add_event(recorder, "cpu-clock", false, options->frequency),
+        .period_ns = NS_PER_SECOND / options->frequency,
+        .random = {(unsigned short)now_ns()},
+    };
+    sampler.hooks = (struct collector_hooks){handle, &sampler, sampler.period_ns};
+    tracee_run(launch, &sampler.hooks, recorder->profile, recorder->run, outcome);
+    if (recorder_has_samples(recorder, sampler.event))
+        recorder_estimate_cycles(recorder, sampler.event, clock_rate_measure(options->frequency));
+    map_free(&sampler.threads);
+    VEC_FREE(&sampler.stack);
+}

@@ -1,0 +1,88 @@
+#include "sample/recorder.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+
+// This many frames at each end of a stack are kept as they are. Between them each call site is
+// kept once, which changes no total, and keeps deep recursion from adding its depth in rows.
+enum { EXACT_FRAMES = 256 };
+
+// Stands for the caller of a truncated stack's last frame.
+#define UNKNOWN_CALLER UINT64_MAX
+
+row_id recorder_add_event(struct recorder *recorder, const char *name, bool precise, int frequency)
+{
+    text_id text = profile_add_text(recorder->profile, name);
+    return PROFILE_ADD(recorder->profile, events, .run = recorder->run, .name = text,
+                       .precise = precise, .frequency = frequency, .clock_hz = PROFILE_NIL);
+}
+
+static row_id frame_row(struct recorder *recorder, uint64_t caller, const struct site *site)
+{
+    union map_value *slot = map_slot(&recorder->frames, caller, (uintptr_t)site);
+    if (!slot->number) {
+        bool truncated = caller == UNKNOWN_CALLER;
+        row_id module = module_row(site->place.module);
+        slot->number =
+            PROFILE_ADD(recorder->profile, frames, .caller = truncated ? 0 : caller,
+                        .module = module, .address = site->place.address, .truncated = truncated);
+    }
+    return slot->number;
+}
+
+static row_id stack_row(struct recorder *recorder, const call_stack *stack, bool complete)
+{
+    uint64_t frame = complete ? 0 : UNKNOWN_CALLER;
+    recorder->deep_stacks++;
+    for (size_t index = stack->count; index-- > 0;) {
+        struct site *site = stack->items[index].site;
+        if (index >= EXACT_FRAMES && index + EXACT_FRAMES < stack->count) {
+            if (site->last_stack == recorder->deep_stacks)
+                continue;
+            site->last_stack = recorder->deep_stacks;
+        }
+        frame = frame_row(recorder, frame, site);
+    }
+    return frame;
+}
+
+row_id recorder_add_sample(struct recorder *recorder, row_id event, row_id thread,
+                           const call_stack *stack, bool complete)
+{
+    row_id frame = stack_row(recorder, stack, complete);
+    union map_value *slot = map_slot(&recorder->samples, (uint64_t)event << 32 | thread, frame);
+    if (!slot->number)
+        slot->number = PROFILE_ADD(recorder->profile, samples, .event = event, .thread = thread,
+                                   .frame = frame);
+    PROFILE_ROW(recorder->profile, samples, slot->number)->count++;
+    return slot->number;
+}
+
+bool recorder_has_samples(const struct recorder *recorder, row_id event)
+{
+    VEC_EACH (sample, &recorder->profile->samples)
+        if (sample->event == event)
+            return true;
+    return false;
+}
+
+void recorder_scale(struct recorder *recorder, row_id event, double factor)
+{
+    VEC_EACH (sample, &recorder->profile->samples)
+        if (sample->event == event)
+            sample->weight = llround((double)sample->weight * factor);
+}
+
+void recorder_estimate_cycles(struct recorder *recorder, row_id event, int64_t clock_hz)
+{
+    PROFILE_ROW(recorder->profile, events, event)->clock_hz = clock_hz;
+    recorder_scale(recorder, event, (double)clock_hz / NS_PER_SECOND);
+}
+
+void recorder_free(struct recorder *recorder)
+{
+    sites_free(&recorder->sites);
+    map_free(&recorder->frames);
+    map_free(&recorder->samples);
+}

@@ -1,0 +1,29 @@
+// Turns the call stacks of one run into rows of `frames` and `samples`, equal ones into one row.
+#pragma once
+
+#include "sample/unwind.h"
+
+// Set the first three fields and zero the rest.
+struct recorder {
+    struct profile *profile;
+    struct modules *modules;
+    row_id run;
+
+    struct sites sites;
+    struct map frames;  // by caller and site
+    struct map samples; // by event and thread, and frame
+    uint64_t deep_stacks;
+};
+
+row_id recorder_add_event(struct recorder *recorder, const char *name, bool precise, int frequency);
+
+// Adds one sample of weight 0, and returns the row that holds it.
+row_id recorder_add_sample(struct recorder *recorder, row_id event, row_id thread,
+                           const call_stack *stack, bool complete);
+
+bool recorder_has_samples(const struct recorder *recorder, row_id event);
+void recorder_scale(struct recorder *recorder, row_id event, double factor);
+// Turns the event's weights from nanoseconds into cycles.
+void recorder_estimate_cycles(struct recorder *recorder, row_id event, int64_t clock_hz);
+
+void recorder_free(struct recorder *recorder);

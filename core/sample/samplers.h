@@ -1,0 +1,13 @@
+// The two ways to sample a run.
+#pragma once
+
+#include "sample/recorder.h"
+#include "sample/sample.h"
+
+// Ends luacpi with advice if one of the further events cannot be sampled.
+void perf_check_events(const struct sample_options *options);
+
+void perf_sample(const struct launch *launch, const struct sample_options *options,
+                 struct recorder *recorder, struct outcome *outcome);
+void ptrace_sample(const struct launch *launch, const struct sample_options *options,
+                   struct recorder *recorder, struct outcome *outcome);
