@@ -18,7 +18,7 @@ function inputs.text(file, size)
   while size > 0 do
     local line = {}
     for position = 1, random(6, 14) do
-      line[position] = words[math.floor(#words ^ random())]
+      line[position] = words[math.floor((#words) ^ random())]
     end
     local text = table.concat(line, " ") .. "\n"
     file:write(text)

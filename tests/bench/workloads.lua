@@ -37,8 +37,8 @@ end
 
 ---@type { name: string, command: fun(): string }[]
 return {
-  { name = "gzip", command = compressor("gzip", 24) },
-  { name = "xz", command = compressor("xz -T1", 4) },
+  { name = "gzip", command = compressor("gzip", 36) },
+  { name = "xz", command = compressor("xz -T1", 3) },
   { name = "bzip2", command = compressor("bzip2", 24) },
   { name = "lua", command = interpreter("lua5.4 %s", "mixed.lua") },
   { name = "python", command = interpreter("/usr/bin/python3 %s", "mixed.py") },

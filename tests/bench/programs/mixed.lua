@@ -36,6 +36,6 @@ local function mandelbrot_area(steps)
   return inside * 6 / (steps * steps)
 end
 
-for round = 1, 12 do
+for round = 1, 16 do
   print(size(tree(16)), commonest_word(30000), mandelbrot_area(250 + round))
 end
