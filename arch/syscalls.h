@@ -28,3 +28,6 @@ bool syscall_will_restart(const struct registers *registers);
 
 // The offset of a system call instruction in this code, or -1.
 long syscall_find_instruction(const uint8_t *code, size_t size);
+
+// The system call that reads and writes the register behind registers_lane, or -1.
+extern const long syscall_of_lane_register;

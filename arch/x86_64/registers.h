@@ -7,7 +7,17 @@
 #include <sys/user.h>
 
 #define ARCH_NAME "x86_64"
-enum { SYSCALL_LENGTH = 2 };
+
+enum {
+    LONGEST_INSTRUCTION = 15,
+    SYSCALL_LENGTH = 2,
+    BREAKPOINT = 0xcc,
+    BREAKPOINT_LENGTH = 1,
+    BREAKPOINT_ADVANCE = 1, // how far past a breakpoint the PC is when it traps
+    CALL_PUSHES = 8,        // bytes
+    RED_ZONE = 128,         // bytes below the stack pointer that a function may use
+    ALL_FLAGS = 0x3f,
+};
 
 struct registers {
     struct user_regs_struct user;
@@ -26,6 +36,23 @@ static inline void registers_set_pc(struct registers *registers, uint64_t pc)
 static inline uint64_t registers_sp(const struct registers *registers)
 {
     return registers->user.rsp;
+}
+
+// The register through which copied code finds its thread's lane.
+static inline uint64_t registers_lane(const struct registers *registers)
+{
+    return registers->user.gs_base;
+}
+
+static inline void registers_set_lane(struct registers *registers, uint64_t lane)
+{
+    registers->user.gs_base = lane;
+}
+
+// Moves a thread that has just made a system call, as if it had made it from there.
+static inline void registers_move_syscall(struct registers *registers, uint64_t pc)
+{
+    registers->user.rip = registers->user.rcx = pc;
 }
 
 enum registers_status { REGISTERS_READ, REGISTERS_FOREIGN, REGISTERS_UNAVAILABLE };

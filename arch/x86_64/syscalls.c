@@ -1,6 +1,9 @@
 #include "arch/syscalls.h"
 
 #include <string.h>
+#include <sys/syscall.h>
+
+const long syscall_of_lane_register = SYS_arch_prctl;
 
 static struct syscall with_arguments(uint64_t number, const struct user_regs_struct *user)
 {

@@ -40,21 +40,22 @@ struct postponed {
     bool stop_signal, trap;
 };
 
-// Returns false if the thread is being killed, or if its seccomp filter trapped the call.
-static bool run_to_syscall_stop(struct thread *thread, struct postponed *postponed)
+// Runs a thread that blocks all other signals to its next system call stop or signal. Returns
+// STOP_ENDED if it is being killed.
+static enum stop_kind run_to_stop(struct thread *thread, int send, struct postponed *postponed)
 {
-    for (;;) {
-        thread_go(thread, PTRACE_SYSCALL, 0);
+    for (;; send = 0) {
+        thread_go(thread, PTRACE_SYSCALL, send);
         if (thread->vanished)
-            return false;
+            return STOP_ENDED;
         siginfo_t signal = {0};
         switch (stop_await(thread->tid, NO_DEADLINE).kind) {
         case STOP_SYSCALL:
-            return true;
+            return STOP_SYSCALL;
         case STOP_SIGNAL:
             thread_request(thread, PTRACE_GETSIGINFO, 0, (uintptr_t)&signal);
             if (signal.si_signo != SIGSTOP)
-                return false;
+                return STOP_SIGNAL;
             postponed->stop_signal = true;
             break;
         case STOP_GROUP:
@@ -63,9 +64,17 @@ static bool run_to_syscall_stop(struct thread *thread, struct postponed *postpon
             break;
         default:
             thread->vanished = true;
-            return false;
+            return STOP_ENDED;
         }
     }
+}
+
+static void catch_up(struct thread *thread, struct postponed postponed)
+{
+    if (postponed.stop_signal)
+        tgkill(thread->process->pid, thread->tid, SIGSTOP);
+    if (postponed.trap)
+        thread_interrupt(thread);
 }
 
 long thread_inject(struct thread *thread, struct syscall call)
@@ -82,8 +91,8 @@ long thread_inject(struct thread *thread, struct syscall call)
     syscall_prepare(thread_change_registers(thread), space->syscall_instruction, call);
     struct postponed postponed = {0};
     long result = -ESRCH;
-    bool entered = run_to_syscall_stop(thread, &postponed);
-    if (entered && run_to_syscall_stop(thread, &postponed))
+    bool entered = run_to_stop(thread, 0, &postponed) == STOP_SYSCALL;
+    if (entered && run_to_stop(thread, 0, &postponed) == STOP_SYSCALL)
         result = syscall_result(thread_registers(thread));
 
     thread_set_signal_mask(thread, mask);
@@ -91,9 +100,21 @@ long thread_inject(struct thread *thread, struct syscall call)
     thread->registers_known = thread->registers_changed = true;
     if (thread->vanished) // its last stop is still to be handled, and should show the truth
         registers_store(thread->tid, &saved);
-    if (postponed.stop_signal)
-        tgkill(thread->process->pid, thread->tid, SIGSTOP);
-    if (postponed.trap)
-        thread_interrupt(thread);
+    catch_up(thread, postponed);
     return result;
+}
+
+void thread_deliver(struct thread *thread, const siginfo_t *signal)
+{
+    // Only a signal's own stop can pass on its details, and an injected call has left that stop.
+    if (!thread->at_signal_stop) {
+        uint64_t mask = thread_signal_mask(thread);
+        struct postponed postponed = {0};
+        thread_set_signal_mask(thread, ~SIGNAL_BIT(SIGTRAP));
+        thread->at_signal_stop = run_to_stop(thread, SIGTRAP, &postponed) == STOP_SIGNAL;
+        thread_set_signal_mask(thread, mask);
+        catch_up(thread, postponed);
+    }
+    thread_request(thread, PTRACE_SETSIGINFO, 0, (uintptr_t)signal);
+    thread->signal = signal->si_signo;
 }

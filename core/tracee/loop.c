@@ -11,6 +11,7 @@ enum {
     TRACE_OPTIONS = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                     PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT |
                     PTRACE_O_EXITKILL,
+    STOPS_PER_TURN = 4,
 };
 
 struct loop {
@@ -20,6 +21,8 @@ struct loop {
     struct outcome *outcome;
     struct map early_stops; // new threads that stopped before their creators reported them
     bool program_started, program_ended;
+    bool has_spare_cpu;
+    size_t stops, turn;
 };
 
 static void tell(struct loop *loop, struct event event)
@@ -123,6 +126,7 @@ static void on_signal(struct loop *loop, struct thread *thread)
     if (!thread_request(thread, PTRACE_GETSIGINFO, 0, (uintptr_t)&event.signal))
         return;
     thread->signal = event.signal.si_signo;
+    thread->at_signal_stop = true;
     tell(loop, event);
     resume(loop, thread);
 }
@@ -206,6 +210,42 @@ static void dispatch(struct loop *loop, struct stop stop)
     }
 }
 
+// The kernel reports stops in a fixed order, so two busy threads could starve a third.
+static struct stop stop_in_turn(struct loop *loop)
+{
+    struct map *threads = &loop->family.threads;
+    if (loop->family.thread_count < 2 || ++loop->stops % STOPS_PER_TURN)
+        return (struct stop){STOP_NONE, 0};
+    struct map_entry *next = map_next(threads, threads->entries + loop->turn % threads->capacity);
+    loop->turn = next ? next - threads->entries + 1 : 0;
+    struct stop stop = next ? stop_peek((pid_t)next->key) : (struct stop){STOP_NONE, 0};
+    return stop.kind == STOP_ENDED ? (struct stop){STOP_NONE, 0} : stop;
+}
+
+static struct stop stop_while_awake(struct collector_hooks *hooks, int64_t deadline)
+{
+    for (int64_t now = now_ns(), until = now + hooks->awake_ns; now < until; now = now_ns()) {
+        bool worked = hooks->poll(hooks->collector);
+        struct stop stop = stop_peek(ANY_THREAD);
+        if (stop.kind != STOP_NONE || (deadline != NO_DEADLINE && now >= deadline))
+            return stop;
+        if (worked)
+            until = now_ns() + hooks->awake_ns;
+        else
+            sched_yield(); // the program may be waiting for this very CPU
+    }
+    hooks->before_sleep(hooks->collector);
+    return (struct stop){STOP_NONE, 0};
+}
+
+static struct stop next_stop(struct loop *loop, int64_t deadline)
+{
+    struct stop stop = stop_in_turn(loop);
+    if (stop.kind == STOP_NONE && loop->hooks->awake_ns && loop->has_spare_cpu)
+        stop = stop_while_awake(loop->hooks, deadline);
+    return stop.kind == STOP_NONE ? stop_await(ANY_THREAD, deadline) : stop;
+}
+
 static void attach(struct child *child)
 {
     if (ptrace(PTRACE_SEIZE, child->pid, 0, TRACE_OPTIONS) == 0)
@@ -227,6 +267,8 @@ void tracee_run(const struct launch *launch, struct collector_hooks *hooks, stru
                         .hooks = hooks,
                         .child = launch_start(launch),
                         .outcome = outcome};
+    cpu_set_t cpus;
+    loop.has_spare_cpu = sched_getaffinity(0, sizeof cpus, &cpus) < 0 || CPU_COUNT(&cpus) > 1;
     attach(&loop.child);
     family_add(&loop.family, loop.child.pid, NULL);
     launch_release(&loop.child);
@@ -234,7 +276,7 @@ void tracee_run(const struct launch *launch, struct collector_hooks *hooks, stru
     int64_t last_tick = now_ns();
     while (!loop.program_ended || loop.family.thread_count) {
         int64_t deadline = hooks->tick_ns ? last_tick + hooks->tick_ns : NO_DEADLINE;
-        struct stop stop = stop_await(ANY_THREAD, deadline);
+        struct stop stop = next_stop(&loop, deadline);
         CHECK(stop.kind != STOP_ENDED || stop.tid);
         if (stop.kind != STOP_NONE)
             dispatch(&loop, stop);

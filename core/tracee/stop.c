@@ -38,6 +38,11 @@ static struct stop look(pid_t tid, int flags)
     return (struct stop){status.si_pid ? classify(&status) : STOP_NONE, status.si_pid};
 }
 
+struct stop stop_peek(pid_t tid)
+{
+    return look(tid, WNOHANG);
+}
+
 struct stop stop_await(pid_t tid, int64_t deadline_ns)
 {
     if (deadline_ns == NO_DEADLINE)
@@ -47,13 +52,13 @@ struct stop stop_await(pid_t tid, int64_t deadline_ns)
     sigemptyset(&child_signal);
     sigaddset(&child_signal, SIGCHLD);
     for (int64_t left; (left = deadline_ns - now_ns()) > 0;) {
-        struct stop stop = look(tid, WNOHANG);
+        struct stop stop = stop_peek(tid);
         if (stop.kind != STOP_NONE)
             return stop;
         struct timespec timeout = timespec_of(left);
         sigtimedwait(&child_signal, NULL, &timeout);
     }
-    return look(tid, WNOHANG);
+    return stop_peek(tid);
 }
 
 void stop_take(pid_t tid)
@@ -75,6 +80,6 @@ void thread_go(struct thread *thread, int request, int signal)
 {
     if (thread->registers_changed && !thread->vanished)
         thread->vanished = !registers_store(thread->tid, &thread->registers);
-    thread->registers_changed = thread->registers_known = false;
+    thread->registers_changed = thread->registers_known = thread->at_signal_stop = false;
     thread_request(thread, request, 0, signal);
 }

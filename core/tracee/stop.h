@@ -24,6 +24,7 @@ enum { ANY_THREAD = 0, NO_DEADLINE = 0 };
 
 // Looks without taking: a stop is reported until its thread resumes or stop_take is called.
 struct stop stop_await(pid_t tid, int64_t deadline_ns);
+struct stop stop_peek(pid_t tid); // does not wait
 void stop_take(pid_t tid);
 
 // A ptrace request, which marks the thread if it has vanished.

@@ -44,11 +44,6 @@ void thread_set_signal_mask(struct thread *thread, uint64_t mask)
     thread_request(thread, PTRACE_SETSIGMASK, sizeof mask, (uintptr_t)&mask);
 }
 
-void thread_set_signal_details(struct thread *thread, const siginfo_t *signal)
-{
-    thread_request(thread, PTRACE_SETSIGINFO, 0, (uintptr_t)signal);
-}
-
 // ptrace moves aligned words. This is the part of one that a transfer covers.
 struct word_part {
     remote_address address;
@@ -93,19 +88,29 @@ bool thread_write(struct thread *thread, remote_address to, const void *from, si
     return true;
 }
 
+// The process_vm calls respect protections, but they may be refused and they grow no stack.
+static bool not_forbidden(struct thread *thread, remote_address address, int access)
+{
+    mapping_list mappings = {0};
+    mappings_read(&mappings, thread->tid);
+    const struct mapping *mapping = mappings_find(&mappings, address);
+    bool permitted = !mapping || mapping->protection & access;
+    mappings_free(&mappings);
+    return permitted;
+}
+
+bool thread_load(struct thread *thread, remote_address from, void *to, size_t size)
+{
+    struct iovec here = {to, size}, there = {(void *)from, size};
+    return process_vm_readv(thread->tid, &here, 1, &there, 1, 0) == (ssize_t)size ||
+           (not_forbidden(thread, from, PROT_READ) && thread_read(thread, from, to, size) == size);
+}
+
 bool thread_store(struct thread *thread, remote_address to, const void *from, size_t size)
 {
     struct iovec here = {(void *)from, size}, there = {(void *)to, size};
-    if (process_vm_writev(thread->tid, &here, 1, &there, 1, 0) == (ssize_t)size)
-        return true;
-
-    // That call may be refused, and it does not grow a stack.
-    mapping_list mappings = {0};
-    mappings_read(&mappings, thread->tid);
-    const struct mapping *mapping = mappings_find(&mappings, to);
-    bool permitted = !mapping || mapping->protection & PROT_WRITE;
-    mappings_free(&mappings);
-    return permitted && thread_write(thread, to, from, size);
+    return process_vm_writev(thread->tid, &here, 1, &there, 1, 0) == (ssize_t)size ||
+           (not_forbidden(thread, to, PROT_WRITE) && thread_write(thread, to, from, size));
 }
 
 char *thread_read_string(struct thread *thread, remote_address from)

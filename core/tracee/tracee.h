@@ -47,7 +47,7 @@ struct thread {
     // The rest belongs to this folder.
     struct registers registers;
     bool registers_known, registers_changed;
-    bool in_exec, in_syscall;
+    bool in_exec, in_syscall, at_signal_stop;
 };
 
 enum event_kind {
@@ -86,6 +86,12 @@ struct collector_hooks {
     void (*handle)(void *collector, const struct event *event);
     void *collector;
     int64_t tick_ns; // 0 for no ticks. Read anew after each event
+
+    // Waking a sleeping tracer costs more than a stop itself. So, given a second CPU, the loop
+    // stays awake for `awake_ns` after each event, and after each `poll` that finds work.
+    int64_t awake_ns;
+    bool (*poll)(void *collector);
+    void (*before_sleep)(void *collector);
 };
 
 // Runs the program to its end, and adds its processes and threads to `run` in the profile.
@@ -104,7 +110,8 @@ void thread_interrupt(struct thread *thread);
 size_t thread_read(struct thread *thread, remote_address from, void *to, size_t size);
 // Writes even to read-only private pages, where the machine permits.
 bool thread_write(struct thread *thread, remote_address to, const void *from, size_t size);
-// Writes as the program would. Fails where the program's own store would fault.
+// These fail where the program's own load or store would fault.
+bool thread_load(struct thread *thread, remote_address from, void *to, size_t size);
 bool thread_store(struct thread *thread, remote_address to, const void *from, size_t size);
 // An allocated copy of a NUL-terminated string of at most PATH_MAX bytes, or NULL.
 char *thread_read_string(struct thread *thread, remote_address from);
@@ -114,8 +121,8 @@ char *thread_read_string(struct thread *thread, remote_address from);
 uint64_t thread_signal_mask(struct thread *thread);
 void thread_set_signal_mask(struct thread *thread, uint64_t mask);
 
-// Sets what the handler learns of `thread->signal`. Only for EVENT_SIGNAL.
-void thread_set_signal_details(struct thread *thread, const siginfo_t *signal);
+// Has this signal delivered when the thread resumes. Only for EVENT_SIGNAL.
+void thread_deliver(struct thread *thread, const siginfo_t *signal);
 
 // Has a stopped thread make a system call, and restores its registers and signal mask. It is not
 // for the stops inside a system call, and it drops a signal that was about to be delivered.

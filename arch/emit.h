@@ -1,0 +1,113 @@
+// Writes the inline engine's copy of the program's code.
+//
+// The copy keeps the program's registers, flags and stack as they would be natively, except that
+// helpers may borrow registers until emit_give_back. Only the first instruction that changes
+// anything for a branch can fault.
+#pragma once
+
+#include "arch/instructions.h"
+#include "arch/lane.h"
+
+// An address in the program, of copied code.
+struct relocated {
+    uint64_t address;
+};
+
+// Part of an arena that is being filled. The tracer and the program see it at different addresses.
+struct area {
+    uint8_t *next, *end;
+};
+
+struct emitter {
+    struct area code, stubs, literals;
+    uint64_t remote_offset;    // the program's address, less the tracer's
+    struct relocated routines; // this arena's copy
+
+    unsigned borrowed;     // registers, a bit each
+    uint8_t *chunk_check;  // of a log record, whose rare path has yet to be written
+};
+
+static inline struct relocated relocated_at(const struct emitter *emitter, const uint8_t *local)
+{
+    return (struct relocated){(uintptr_t)local + emitter->remote_offset};
+}
+
+static inline struct relocated emit_here(const struct emitter *emitter)
+{
+    return relocated_at(emitter, emitter->code.next);
+}
+
+// An instruction of the program.
+struct original {
+    const uint8_t *bytes;
+    uint8_t length, relative;
+    remote_address address;
+};
+
+// A jump whose target is set afterwards, even while the program runs it.
+struct jump {
+    uint8_t *local;
+};
+
+// Where the indirect branch with this number looks for its pad.
+struct shortcuts {
+    remote_address table;
+    uint32_t site; // RETURN_SITE for all returns
+};
+
+extern const uint64_t emit_reach; // how far from its arena code may be
+extern const uint64_t emit_highest_table; // that a shortcut table may end at
+enum { STUB_SIZE = 24, MOST_BYTES_PER_ENDING = 512, MOST_GROWTH = 5 };
+
+// Starts an arena.
+void emit_routines(struct emitter *emitter);
+// What a shortcut table holds at first.
+struct relocated emit_lookup_routine(const struct emitter *emitter, bool for_returns);
+
+// Whether an instruction can be copied to anywhere in the arena.
+bool emit_can_move(const struct emitter *emitter, struct original instruction);
+// Copies an instruction that ends no span. Its length stays the same.
+void emit_copy(struct emitter *emitter, struct original instruction);
+
+void emit_trap(struct emitter *emitter);
+void emit_filler(struct emitter *emitter);
+void emit_give_back(struct emitter *emitter);
+
+// `live_flags` are those that must be kept. The counter changes at the very end.
+void emit_count(struct emitter *emitter, uint32_t counter, unsigned live_flags);
+void emit_add_executed(struct emitter *emitter, int32_t amount, unsigned live_flags);
+// Appends a `struct transfer` to the log. A jump or a return must follow closely.
+void emit_log(struct emitter *emitter, uint32_t number);
+
+struct jump emit_jump(struct emitter *emitter);
+void emit_jump_to(struct emitter *emitter, struct relocated target); // at any distance
+// Jumps if the program's conditional branch would go this way.
+struct jump emit_branch(struct emitter *emitter, struct original branch, bool taken);
+// Returns false if the target is out of reach.
+bool emit_aim(const struct emitter *emitter, struct jump jump, struct relocated target);
+// A stub of STUB_SIZE bytes that asks the tracer for the target of a link.
+struct relocated emit_stub(struct emitter *emitter, uint32_t link);
+
+void emit_push_return_address(struct emitter *emitter, remote_address address);
+
+// These go to a pad. The return logs `number` unless that is NULL, with the stack pointer short by
+// CALL_PUSHES.
+void emit_return(struct emitter *emitter, struct original instruction, struct shortcuts shortcuts,
+                 const uint32_t *number);
+void emit_indirect(struct emitter *emitter, struct original instruction, bool call,
+                   struct shortcuts shortcuts);
+// A pad lets through only the branch that it is for. Registers are still borrowed after it.
+void emit_pad(struct emitter *emitter, uint32_t site, remote_address target);
+size_t emit_shortcut_index(uint32_t site, remote_address target);
+
+// Traps just before the call if the lane says so. Returns the address of the call's instruction.
+struct relocated emit_syscall(struct emitter *emitter, struct original instruction);
+
+// Jumps if the program's code no longer has these bytes, to code that starts with emit_guard_failed.
+struct jump emit_guard(struct emitter *emitter, remote_address address, const uint8_t *bytes,
+                       size_t size, unsigned live_flags);
+bool emit_can_guard(const struct emitter *emitter, remote_address address, size_t size);
+void emit_guard_failed(struct emitter *emitter);
+
+// Undoes the start of a copied branch that faulted, or, for ENDS_NONE, of a guard.
+void emit_undo(enum ending ending, const struct lane_memory *lane, struct registers *registers);

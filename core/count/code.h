@@ -1,0 +1,47 @@
+// The executable memory of one address space, as far as it has been seen to run.
+#pragma once
+
+#include "count/spans.h"
+
+// One executable mapping. It stands until the program unmaps it or changes its protection.
+struct region {
+    remote_address start, end;
+    struct place place; // of `start`
+    bool changeable;    // its bytes can change with no system call to tell
+    bool from_file;
+
+    uint8_t *copy; // of the original bytes, read a chunk at a time
+    uint8_t *chunk_states;
+    void *data; // the engine's
+};
+
+struct code {
+    struct spans *spans;
+    struct modules *modules;
+    VEC(struct region *) regions;
+};
+
+// The region that holds an address, or NULL if nothing executable is there.
+struct region *code_region_at(struct code *code, struct thread *thread, remote_address address);
+// The same, without asking the kernel.
+struct region *code_known_region(const struct code *code, remote_address address);
+
+// The span that starts at this address of the region now, or NULL if it cannot be read.
+struct span *code_span_at(struct code *code, struct thread *thread, struct region *region,
+                          remote_address address);
+
+static inline bool region_holds(const struct region *region, remote_address address)
+{
+    return address >= region->start && address < region->end;
+}
+
+static inline struct place region_place(const struct region *region, remote_address address)
+{
+    return (struct place){region->place.module, region->place.address + (address - region->start)};
+}
+
+// Takes one region that overlaps the range out of `code`, or returns NULL. The caller frees it.
+struct region *code_take_region(struct code *code, remote_address start, remote_address end);
+void region_free(struct region *region);
+
+void code_free(struct code *code);

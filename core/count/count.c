@@ -1,0 +1,217 @@
+// The counted run: follows the program's threads, and hands each event to the part that wants it.
+#include "base/clock.h"
+#include "count/engine.h"
+
+enum { AWAKE_NS = 1000 * NS_PER_US };
+
+// Fastest first.
+static const struct engine *const engines[] = {
+    [ENGINE_INLINE] = &inline_engine,
+    [ENGINE_BREAKPOINT] = &breakpoint_engine,
+    [ENGINE_STEP] = &step_engine,
+};
+
+static void close_engine_space(struct counter *counter, struct counted_space *space)
+{
+    if (counter->engine->close_space && space->engine_state)
+        counter->engine->close_space(counter, space);
+    space->engine_state = NULL;
+}
+
+static const char *open_engine_space(struct counted_thread *thread, struct counted_space *parent)
+{
+    const struct engine *engine = thread->counter->engine;
+    const char *refused = engine->open_space ? engine->open_space(thread, parent) : NULL;
+    if (refused)
+        close_engine_space(thread->counter, thread->space);
+    return refused;
+}
+
+// The first process settles the engine. Where a later one refuses it, that one is stepped through.
+static void open_first_space(struct counted_thread *thread)
+{
+    struct counter *counter = thread->counter;
+    const char *refused, *first_refused = NULL;
+    for (int next = ENGINE_BREAKPOINT; (refused = open_engine_space(thread, NULL)); next++) {
+        if (thread->thread->vanished)
+            return;
+        if (!counter->may_change_engine)
+            fail("the %s engine cannot work here: this machine refuses %s. Try --engine auto.",
+                 counter->engine->name, refused);
+        first_refused = first_refused ? first_refused : refused;
+        counter->engine = engines[next];
+    }
+    if (first_refused)
+        note("counting with the %s engine, thousands of times slower than native, because this "
+             "machine refuses %s",
+             counter->engine->name, first_refused);
+}
+
+static void open_space(struct counted_thread *thread, struct counted_thread *creator)
+{
+    struct counter *counter = thread->counter;
+    thread->space = thread->thread->space->data = NEW(struct counted_space);
+    thread->space->code = (struct code){.spans = &counter->tally.spans, .modules = counter->modules};
+    if (!counter->engine_settled)
+        open_first_space(thread);
+    else if (open_engine_space(thread, creator && !creator->space->stepped ? creator->space : NULL))
+        thread->space->stepped = true;
+    thread->space->stepped |= thread->thread->vanished;
+    counter->engine_settled = true;
+}
+
+static void start_thread(struct counter *counter, struct thread *traced,
+                         struct counted_thread *creator)
+{
+    struct counted_thread *thread = traced->data ? traced->data : NEW(struct counted_thread);
+    *thread = (struct counted_thread){.thread = traced,
+                                      .counter = counter,
+                                      .space = traced->space->data,
+                                      .tally = thread->tally,
+ .executed_before_exec = thread_tally_executed(&thread->tally)};
+    traced->data = thread;
+    if (creator && creator->engine && creator->engine->adopt)
+        creator->engine->adopt(thread, creator);
+    if (counter->wants_totals) {
+        bool forked = creator && creator->thread->process != traced->process;
+        thread->stack = call_stack_new(&counter->totals, forked ? creator->stack : NULL);
+    }
+    trap_state_start(thread, creator);
+    if (!thread->space)
+        open_space(thread, creator);
+    if (!traced->vanished)
+        walk_arrive(thread);
+}
+
+static void finish_thread(struct counter *counter, struct thread *traced)
+{
+    struct counted_thread *thread = traced->data;
+    PROFILE_ROW(counter->profile, threads, traced->row)->executed =
+        thread_tally_executed(&thread->tally);
+    tally_add_thread(&counter->tally, &thread->tally, traced->row);
+    free(thread);
+    traced->data = NULL;
+}
+
+// What it executed before the exec is all that is known of this thread.
+static void skip_foreign_program(struct counter *counter, struct thread *traced)
+{
+    text_id path = PROFILE_ROW(counter->profile, processes, traced->process->row)->path;
+    char *text = format_text("%s is not a 64-bit " ARCH_NAME " program, so it ran uncounted",
+                             path ? profile_text(counter->profile, path).bytes : "a child");
+    profile_add_note(counter->profile, "not counted", text);
+    free(text);
+    if (traced->data)
+        finish_thread(counter, traced);
+    traced->resume = RESUME_RUN;
+    traced->detach = true;
+}
+
+static void on_gone(struct counter *counter, struct counted_thread *thread)
+{
+    struct thread *traced = thread->thread;
+    if (thread->space) {
+        if (counter->engine->close_thread)
+            counter->engine->close_thread(thread);
+        if (thread->stack)
+            call_stack_finish(thread->stack,
+                              thread_tally_executed(&thread->tally) - thread->executed_before_exec);
+        if (traced->space->users == 1) {
+            close_engine_space(counter, thread->space);
+            code_free(&thread->space->code);
+            free(thread->space);
+        }
+        thread->space = NULL;
+    }
+    if (!traced->in_exec)
+        finish_thread(counter, traced);
+}
+
+static void on_release(struct counted_thread *thread)
+{
+    const struct engine *engine = thread->counter->engine;
+    if (!thread->space->released && !thread->space->stepped && engine->release_space)
+        engine->release_space(thread);
+    thread->space->released = thread->space->stepped = true;
+    signals_release(thread);
+}
+
+static void handle_thread_event(struct counted_thread *thread, const struct event *event)
+{
+    signals_finish_delivery(thread);
+    switch (event->kind) {
+    case EVENT_SIGNAL:
+        return signals_on_signal(thread, &event->signal);
+    case EVENT_SYSCALL_ENTRY: {
+        struct syscall call = syscall_in_progress(thread_registers(thread->thread));
+        return syscall_before(thread, &call);
+    }
+    case EVENT_SYSCALL_EXIT:
+        return syscall_after(thread);
+    case EVENT_EXITING:
+        return walk_leave(thread, thread_pc(thread));
+    case EVENT_RELEASE:
+        return on_release(thread);
+    default:
+        return;
+    }
+}
+
+static void handle(void *collector, const struct event *event)
+{
+    struct counter *counter = collector;
+    struct thread *traced = event->thread;
+    struct counted_thread *thread = traced->data;
+    if (event->kind == EVENT_EXEC && traced->space->foreign)
+        skip_foreign_program(counter, traced);
+    else if (event->kind == EVENT_EXEC || event->kind == EVENT_BORN)
+        start_thread(counter, traced, event->creator ? event->creator->data : NULL);
+    else if (thread && event->kind == EVENT_GONE)
+        on_gone(counter, thread);
+    else if (thread && thread->space)
+        handle_thread_event(thread, event);
+
+    if (event->kind == EVENT_GONE && !traced->in_exec && traced->process->threads == 1)
+        free(traced->process->data);
+}
+
+static bool poll(void *collector)
+{
+    struct counter *counter = collector;
+    return counter->engine->poll && counter->engine->poll(counter);
+}
+
+static void before_sleep(void *collector)
+{
+    struct counter *counter = collector;
+    if (counter->engine->before_sleep)
+        counter->engine->before_sleep(counter);
+}
+
+void count_program(const struct launch *launch, const struct count_options *options,
+                   struct modules *modules, struct profile *profile, row_id run,
+                   struct outcome *outcome)
+{
+    bool automatic = options->engine == ENGINE_AUTO;
+    struct counter counter = {.engine = engines[automatic ? ENGINE_INLINE : options->engine],
+                              .may_change_engine = automatic,
+                              .wants_totals = options->totals,
+                              .watcher = options->watcher,
+                              .profile = profile,
+                              .modules = modules,
+                              .totals = {.tally = &counter.tally}};
+    struct collector_hooks hooks = {.handle = handle,
+                                    .collector = &counter,
+                                    .awake_ns = AWAKE_NS,
+                                    .poll = poll,
+                                    .before_sleep = before_sleep};
+    syscalls_choose(&counter);
+    tracee_run(launch, &hooks, profile, run, outcome);
+
+    PROFILE_ROW(profile, runs, run)->engine = profile_add_text(profile, counter.engine->name);
+    tally_save(&counter.tally, profile);
+    totals_save(&counter.totals, profile);
+    totals_free(&counter.totals);
+    tally_free(&counter.tally);
+    free(counter.engine_state);
+}

@@ -1,0 +1,255 @@
+// The inline engine: threads run a copy of the program's code that counts itself. This file moves
+// threads into and out of that copy.
+#include "count/inline/cache.h"
+
+static struct cache *cache_of(const struct counted_thread *thread)
+{
+    return thread->space->engine_state;
+}
+
+static struct lane *lane_of(const struct counted_thread *thread)
+{
+    return thread->engine_state;
+}
+
+static struct client stopped_client(const struct counted_thread *thread)
+{
+    return (struct client){cache_of(thread), thread->thread, true};
+}
+
+static const char *open_space(struct counted_thread *thread, struct counted_space *parent)
+{
+    (void)parent; // the child of a fork starts afresh, since the two go separate ways
+    struct cache *cache = thread->space->engine_state = NEW(struct cache);
+    cache->counter = thread->counter;
+    cache->code = &thread->space->code;
+    VEC_PUSH(&cache->counted, NULL);
+    VEC_PUSH(&cache->sites, NULL);
+    const char *refused = shared_open(&cache->shared, thread->thread);
+    if (!refused && !arena_for(stopped_client(thread), thread_pc(thread)))
+        refused = "the address space that copied code needs";
+    return refused;
+}
+
+static void close_space(struct counter *counter, struct counted_space *space)
+{
+    (void)counter;
+    struct cache *cache = space->engine_state;
+    VEC_EACH (region, &space->code.regions)
+        copies_free(*region);
+    VEC_EACH (arena, &cache->arenas)
+        arena_free(*arena);
+    shared_close(&cache->shared);
+    pool_free(&cache->pool);
+    map_free(&cache->blocks);
+    VEC_FREE(&cache->arenas);
+    VEC_FREE(&cache->directory.shortcuts);
+    VEC_FREE(&cache->counted);
+    VEC_FREE(&cache->waiting);
+    VEC_FREE(&cache->sites);
+    VEC_FREE(&cache->lanes);
+    VEC_FREE(&cache->free_lanes);
+    free(cache);
+}
+
+static void forget_region(struct counted_thread *thread, struct region *region)
+{
+    translate_forget(cache_of(thread), region);
+}
+
+static void note_move(struct lane *lane, struct block *block, int64_t change)
+{
+    map_slot(&lane->moves, (uintptr_t)block, 0)->number += change;
+}
+
+static bool enter(struct counted_thread *thread, struct region *region, struct span *span)
+{
+    (void)region;
+    struct block *block = translate_block(stopped_client(thread), thread_pc(thread));
+    if (!block || block->span != span) // another thread has just rewritten it
+        return false;
+    if (!thread->engine_state)
+        thread->engine_state = lane_acquire(stopped_client(thread), thread);
+    struct lane *lane = lane_of(thread);
+    if (!lane)
+        return false;
+
+    note_move(lane, block, 1);
+    lane->memory->executed = thread->executed - span->instructions - block->pending;
+    struct registers *registers = thread_change_registers(thread->thread);
+    lane->program_value = registers_lane(registers);
+    registers_set_lane(registers, lane->remote);
+    registers_set_pc(registers, block->code.address);
+    thread->thread->resume = RESUME_RUN;
+    requests_listen(lane);
+    return true;
+}
+
+// How far a thread has got: `done` instructions into a block, or, with no block, to nowhere that
+// the counts have to know about.
+struct position {
+    struct block *block;
+    uint32_t done;
+    bool settled;
+};
+
+static struct position position_in_block(struct block *block, uint64_t pc)
+{
+    uint64_t body = block->code.address + block->body_offset, end = block_body_end(block).address;
+    uint64_t syscall = block->syscall_offset ? end + block->syscall_offset : UINT64_MAX;
+    if (pc < body)
+        return (struct position){block, 0, pc == block->code.address};
+    if (pc <= end)
+        return (struct position){block, block->span ? span_index(block->span, pc - body) : 0, true};
+    if (pc > syscall)
+        return (struct position){block, block_instructions(block), pc == syscall + SYSCALL_LENGTH};
+    return (struct position){block, block->body_instructions, pc == syscall};
+}
+
+static struct position position_of(struct counted_thread *thread, uint64_t pc)
+{
+    struct cache *cache = cache_of(thread);
+    struct arena *arena = arena_holding(cache, pc);
+    if (!arena)
+        return (struct position){0};
+    struct mark mark = arena_find_mark(arena, pc);
+    uint32_t waiting = lane_of(thread)->memory->site - LINK_SITE;
+    if (mark.kind == MARK_ROUTINES && waiting < cache->waiting.count)
+        mark = link_waiting_mark(cache->waiting.items[waiting]);
+
+    if (mark.kind == MARK_BLOCK)
+        return position_in_block(mark.block, pc);
+    if (mark.kind == MARK_AFTER_COUNT)
+        return (struct position){mark.link->to, 0, false};
+    if (mark.kind == MARK_ROUTINES || mark.link->through_pad)
+        return (struct position){0};
+    struct block *from = mark.link->from;
+    return (struct position){from, mark.link->kind == LINK_STALE ? 0 : block_instructions(from), false};
+}
+
+static remote_address address_of(struct position position)
+{
+    const struct block *block = position.block;
+    return block->address + (position.done ? span_offset(block->span, position.done) : 0);
+}
+
+static remote_address native_pc(struct counted_thread *thread, remote_address pc)
+{
+    struct position position = position_of(thread, pc);
+    return position.settled ? address_of(position) : pc;
+}
+
+static bool settle(struct counted_thread *thread, bool faulted)
+{
+    struct position position = position_of(thread, thread_pc(thread));
+    if (position.settled || !faulted)
+        return position.settled;
+    if (!position.block)
+        fail("the program has unmapped or damaged the memory that luacpi counts in. "
+             "Try --engine breakpoint.");
+    struct block *block = position.block;
+    struct registers *registers = thread_change_registers(thread->thread);
+    bool in_guard = registers_pc(registers) < block->code.address + block->body_offset;
+    emit_undo(in_guard ? ENDS_NONE : block->span->ending, lane_of(thread)->memory, registers);
+    registers_set_pc(registers, in_guard ? block->code.address : block_body_end(block).address);
+    return true;
+}
+
+static void leave_at(struct counted_thread *thread, struct position position)
+{
+    struct lane *lane = lane_of(thread);
+    registers_set_lane(thread_change_registers(thread->thread), lane->program_value);
+    lane_read_log(lane, true);
+    struct block *block = position.block;
+    if (!block)
+        return;
+    note_move(lane, block, -1);
+    thread->executed = (int64_t)lane->memory->executed + block->pending +
+                       (thread->stack ? call_stack_take_bias(thread->stack) : 0);
+    if (block->span) {
+        thread->executed += block->span->instructions;
+        walk_abandon_span(thread, block->span, position.done);
+    }
+}
+
+static void leave(struct counted_thread *thread, remote_address pc)
+{
+    leave_at(thread, position_of(thread, pc));
+}
+
+static void go_native(struct counted_thread *thread, struct position position)
+{
+    leave_at(thread, position);
+    registers_set_pc(thread_change_registers(thread->thread), address_of(position));
+}
+
+static void on_syscall(struct counted_thread *thread, struct block *block)
+{
+    struct syscall call = syscall_prepared(thread_registers(thread->thread));
+    if (syscall_must_be_stepped(&call)) {
+        go_native(thread, (struct position){block, block->body_instructions, true});
+        return walk_arrive_stepping(thread);
+    }
+    syscall_before(thread, &call);
+}
+
+static bool on_trap(struct counted_thread *thread, enum trap trap)
+{
+    if (trap == TRAP_BY_STEP)
+        return thread->thread->resume == RESUME_STEP;
+    uint64_t address = thread_pc(thread) - BREAKPOINT_ADVANCE;
+    struct arena *arena = arena_holding(cache_of(thread), address);
+    if (!arena)
+        return false;
+    if (BREAKPOINT_ADVANCE != BREAKPOINT_LENGTH)
+        registers_set_pc(thread_change_registers(thread->thread), address + BREAKPOINT_LENGTH);
+
+    struct mark mark = arena_find_mark(arena, address);
+    requests_listen(lane_of(thread));
+    if (mark.kind != MARK_BLOCK) {
+        if (!requests_serve(lane_of(thread), true) && !thread->thread->vanished)
+            fail("the program has no address space left for luacpi to count in. "
+                 "Raise `ulimit -v`, or try --engine breakpoint.");
+    } else if (mark.block->dead && address == mark.block->code.address) {
+        go_native(thread, (struct position){mark.block, 0, true});
+        walk_arrive(thread);
+    } else if (mark.block->syscall_offset) {
+        on_syscall(thread, mark.block);
+    } else {
+        go_native(thread, (struct position){mark.block, mark.block->body_instructions, true});
+        walk_arrive_stepping(thread);
+    }
+    return true;
+}
+
+static void adopt(struct counted_thread *thread, struct counted_thread *creator)
+{
+    lane_read_log(lane_of(creator), true);
+    struct registers *registers = thread_change_registers(thread->thread);
+    registers_move_syscall(registers, native_pc(creator, registers_pc(registers)));
+    registers_set_lane(registers, lane_of(creator)->program_value);
+}
+
+static void close_thread(struct counted_thread *thread)
+{
+    if (!lane_of(thread))
+        return;
+    requests_ignore(lane_of(thread));
+    lane_release(lane_of(thread));
+}
+
+const struct engine inline_engine = {
+    .name = "inline",
+    .open_space = open_space,
+    .close_space = close_space,
+    .forget_region = forget_region,
+    .enter = enter,
+    .on_trap = on_trap,
+    .settle = settle,
+    .native_pc = native_pc,
+    .leave = leave,
+    .adopt = adopt,
+    .close_thread = close_thread,
+    .poll = requests_poll,
+    .before_sleep = requests_before_sleep,
+};

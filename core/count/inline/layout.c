@@ -1,0 +1,275 @@
+// Emits the blocks of a unit. The way straight on from a branch is kept free of counting: the taken
+// way counts, in a detour, which lies just before its target where nothing else falls into that.
+#include "count/inline/unit.h"
+
+struct detour {
+    struct link *link;
+    struct jump jump;
+    bool emitted;
+};
+
+struct forward_jump {
+    struct jump jump;
+    struct block *to;
+};
+
+struct return_pad {
+    remote_address target;
+    struct relocated pad;
+};
+
+struct layout {
+    struct unit *unit;
+    struct client client;
+    struct emitter *emitter;
+    struct relocated start;
+    struct block *next; // the block to come
+    bool falls;         // into it
+    VEC(struct detour) detours;
+    VEC(struct forward_jump) forward_jumps;
+    VEC(struct return_pad) return_pads;
+};
+
+// A block of another region can die before this one, so the link to it is made when it is needed.
+static struct link *new_link(struct layout *layout, enum link_kind kind, struct block *from,
+                             remote_address target)
+{
+    struct link *link = link_new(layout->client.cache, kind, from, target);
+    if (kind != LINK_STALE && region_holds(layout->unit->region, target))
+        link->to = current_block(layout->client, target);
+    return link;
+}
+
+static void emit_link(struct layout *layout, struct link *link)
+{
+    struct arena *arena = layout->unit->arena;
+    layout->falls = false;
+    if (!link->to)
+        return link_emit_exit(layout->client, arena, link);
+    bool must_jump = link_emit_work(layout->client, arena, link);
+    if (link->to == layout->next && !must_jump)
+        layout->falls = true;
+    else if (link->to->code.address)
+        emit_jump_to(layout->emitter, link->to->code);
+    else
+        VEC_PUSH(&layout->forward_jumps, (struct forward_jump){emit_jump(layout->emitter), link->to});
+}
+
+// Emits a link that more code of the same block comes after.
+static void emit_link_aside(struct layout *layout, struct link *link)
+{
+    struct block *next = layout->next;
+    layout->next = NULL;
+    emit_link(layout, link);
+    layout->next = next;
+}
+
+static void land_here(struct layout *layout, struct jump jump)
+{
+    emit_aim(layout->emitter, jump, emit_here(layout->emitter));
+}
+
+static void emit_detour(struct layout *layout, struct detour *detour)
+{
+    detour->emitted = true;
+    land_here(layout, detour->jump);
+    arena_mark(layout->unit->arena, MARK_BEFORE_COUNT, detour->link);
+    if (detour->link->kind == LINK_STALE)
+        emit_guard_failed(layout->emitter);
+    emit_link(layout, detour->link);
+}
+
+static void add_detour(struct layout *layout, struct link *link, struct jump jump)
+{
+    VEC_PUSH(&layout->detours, (struct detour){link, jump, false});
+    if (link->to && !link->to->code.address)
+        link->to->detour = layout->detours.count;
+}
+
+static struct link *link_onward(struct layout *layout, struct block *block)
+{
+    struct link *link = new_link(layout, LINK_EDGE, block, block->address + block->span->size);
+    link->falls = true;
+    return link;
+}
+
+static void emit_free_link(struct layout *layout, struct link *link)
+{
+    link_derive(link);
+    emit_link(layout, link);
+}
+
+// A branch back is likely to be taken, so its counting stays in line, if it needs any.
+static void emit_conditional(struct layout *layout, struct block *block, struct original branch)
+{
+    struct link *taken = new_link(layout, LINK_EDGE, block, block->address + block->span->target);
+    struct link *onward = link_onward(layout, block);
+    bool loops = taken->to && taken->to->code.address && taken->target <= block->address &&
+                 taken->to->code.address >= layout->start.address;
+    if (!loops) {
+        add_detour(layout, taken, emit_branch(layout->emitter, branch, true));
+    } else if (link_derive(taken) && !link_has_work(layout->client, taken)) {
+        emit_aim(layout->emitter, emit_branch(layout->emitter, branch, true), taken->to->code);
+    } else {
+        struct jump not_taken = emit_branch(layout->emitter, branch, false);
+        emit_link_aside(layout, taken);
+        land_here(layout, not_taken);
+        arena_mark(layout->unit->arena, MARK_BEFORE_COUNT, onward);
+    }
+    emit_free_link(layout, onward);
+}
+
+static void emit_return_pad(struct layout *layout, remote_address target)
+{
+    struct link *link = new_link(layout, LINK_RETURN, NULL, target);
+    if (!link->to || directory_find(layout->client.cache, RETURN_SITE, target).address)
+        return;
+    link->through_pad = true;
+    VEC_PUSH(&layout->return_pads, (struct return_pad){target, emit_here(layout->emitter)});
+    arena_mark(layout->unit->arena, MARK_BEFORE_COUNT, link);
+    emit_pad(layout->emitter, RETURN_SITE, target);
+    emit_link(layout, link);
+}
+
+static void emit_logged_return(struct layout *layout, struct block *block, struct original last)
+{
+    struct cache *cache = layout->client.cache;
+    bool logs = cache->counter->wants_totals;
+    int32_t pending = block->pending + (int32_t)block_instructions(block);
+    uint32_t number = logs ? totals_register(&cache->counter->totals, block->span,
+                                             (struct place){0}, pending, CALL_PUSHES)
+                           : 0;
+    emit_return(layout->emitter, last, directory_shortcuts(cache, RETURN_SITE), logs ? &number : NULL);
+}
+
+static void emit_ending(struct layout *layout, struct block *block, struct original last)
+{
+    struct cache *cache = layout->client.cache;
+    enum ending ending = block->span->ending;
+    remote_address next = last.address + last.length;
+    switch (ending) {
+    case ENDS_BRANCH:
+        return emit_conditional(layout, block, last);
+    case ENDS_RETURN:
+        return emit_logged_return(layout, block, last);
+    case ENDS_SYSCALL:
+        block->syscall_offset =
+            emit_syscall(layout->emitter, last).address - block_body_end(block).address;
+        return emit_free_link(layout, link_onward(layout, block));
+    case ENDS_JUMP:
+    case ENDS_CALL: {
+        struct link *link = new_link(layout, LINK_EDGE, block, block->address + block->span->target);
+        if (ending == ENDS_JUMP)
+            return emit_free_link(layout, link);
+        emit_push_return_address(layout->emitter, next);
+        link_derive(link);
+        emit_link_aside(layout, link);
+        return emit_return_pad(layout, next);
+    }
+    default:
+        emit_indirect(layout->emitter, last, ending == ENDS_INDIRECT_CALL,
+                      directory_shortcuts(cache, cache->sites.count));
+        VEC_PUSH(&cache->sites, block);
+        if (ending == ENDS_INDIRECT_CALL)
+            emit_return_pad(layout, next);
+    }
+}
+
+static struct original next_original(const struct block *block)
+{
+    const struct span *span = block->span;
+    return (struct original){.bytes = span->bytes + block->body_size,
+                             .length = span->lengths[block->body_instructions],
+                             .relative = span->relatives[block->body_instructions],
+                             .address = block->address + block->body_size};
+}
+
+// Whether the rest of the span is left to another block.
+static bool hands_over(const struct layout *layout, const struct block *block)
+{
+    const struct block *next = layout->next;
+    if (block->body_size >= BLOCK_BYTES - LONGEST_INSTRUCTION)
+        return true;
+    return next && !block->guard && next->address == block->address + block->body_size &&
+           next->span->size == block->span->size - block->body_size;
+}
+
+static void emit_instructions(struct layout *layout, struct block *block)
+{
+    const struct span *span = block->span;
+    while (block->body_instructions < span->instructions) {
+        struct original instruction = next_original(block);
+        bool is_last = block->body_instructions + 1 == span->instructions;
+        if (hands_over(layout, block))
+            return emit_free_link(layout, new_link(layout, LINK_WITHIN, block, instruction.address));
+        if ((is_last && span->exotic) || !emit_can_move(layout->emitter, instruction))
+            return emit_trap(layout->emitter);
+        if (is_last && span->ending != ENDS_NONE) {
+            block->ends_span = true;
+            if (!block->body_size && span->ending == ENDS_JUMP) // room for a trap, should it die
+                emit_filler(layout->emitter);
+            return emit_ending(layout, block, instruction);
+        }
+        emit_copy(layout->emitter, instruction);
+        block->body_size += instruction.length;
+        block->body_instructions++;
+    }
+    emit_free_link(layout, link_onward(layout, block));
+}
+
+static bool emit_block_guard(struct layout *layout, struct block *block)
+{
+    const struct span *span = block->span;
+    size_t size = span->size < BLOCK_BYTES ? span->size : BLOCK_BYTES;
+    if (!emit_can_guard(layout->emitter, block->address, size))
+        return false;
+    unsigned live = flags_live_in(layout->client, layout->unit->region, span, block->address);
+    block->guard->to_newer = new_link(layout, LINK_STALE, block, block->address);
+    add_detour(layout, block->guard->to_newer,
+               emit_guard(layout->emitter, block->address, span->bytes, size, live));
+    block->body_offset = emit_here(layout->emitter).address - block->code.address;
+    return true;
+}
+
+static void emit_block(struct layout *layout, size_t index)
+{
+    struct unit *unit = layout->unit;
+    struct block *block = layout->next = unit->blocks.items[index];
+    if (!layout->falls && block->detour)
+        emit_detour(layout, &layout->detours.items[block->detour - 1]);
+    layout->next = index + 1 < unit->blocks.count ? unit->blocks.items[index + 1] : NULL;
+    layout->falls = false;
+
+    block->code = emit_here(layout->emitter);
+    block->pending_known = true;
+    arena_mark(unit->arena, MARK_BLOCK, block);
+    if (block->guard && !emit_block_guard(layout, block))
+        emit_trap(layout->emitter);
+    else
+        emit_instructions(layout, block);
+}
+
+void unit_emit(struct unit *unit, struct link *pad)
+{
+    struct layout layout = {.unit = unit,
+                            .client = unit->client,
+                            .emitter = &unit->arena->emitter,
+                            .start = emit_here(&unit->arena->emitter),
+                            .next = unit->blocks.count ? unit->blocks.items[0] : NULL};
+    if (pad)
+        emit_link(&layout, pad);
+    for (size_t index = 0; index < unit->blocks.count; index++)
+        emit_block(&layout, index);
+    VEC_EACH (detour, &layout.detours)
+        if (!detour->emitted)
+            emit_detour(&layout, detour);
+    VEC_EACH (forward, &layout.forward_jumps)
+        emit_aim(layout.emitter, forward->jump, forward->to->code);
+
+    // Only now can other threads be let in.
+    VEC_EACH (added, &layout.return_pads)
+        publish_pad(unit->client.cache, unit->region, RETURN_SITE, added->target, added->pad);
+    VEC_FREE(&layout.detours);
+    VEC_FREE(&layout.forward_jumps);
+    VEC_FREE(&layout.return_pads);
+}

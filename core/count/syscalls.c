@@ -1,0 +1,90 @@
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+
+#include "count/engine.h"
+
+enum { FOR_COUNTING = 1, FOR_WATCHER = 2 };
+
+static void add_interest(struct counter *counter, const long *numbers, size_t count, int interest)
+{
+    for (size_t index = 0; index < count; index++)
+        if (numbers[index] >= 0 && numbers[index] < SYSCALL_LIMIT)
+            counter->syscall_interest[numbers[index]] |= interest;
+}
+
+void syscalls_choose(struct counter *counter)
+{
+    const long numbers[] = {
+        SYS_mmap,         SYS_munmap,       SYS_mremap,         SYS_mprotect, SYS_pkey_mprotect,
+        SYS_rt_sigaction, SYS_rt_sigreturn, SYS_rt_sigprocmask, SYS_execve,   SYS_execveat,
+        SYS_shmdt,        syscall_of_lane_register};
+    add_interest(counter, numbers, COUNT_OF(numbers), FOR_COUNTING);
+    if (counter->watcher)
+        add_interest(counter, counter->watcher->numbers, counter->watcher->count, FOR_WATCHER);
+}
+
+bool syscall_must_be_stepped(const struct syscall *call)
+{
+    return call->number == SYS_rt_sigreturn || call->number == SYS_execve ||
+           call->number == SYS_execveat || call->number == syscall_of_lane_register;
+}
+
+static void forget_code(struct counted_thread *thread, remote_address start, uint64_t size)
+{
+    const struct engine *engine = thread->counter->engine;
+    for (struct region *region; (region = code_take_region(&thread->space->code, start, start + size));
+         region_free(region))
+        if (engine->forget_region && thread->space->engine_state)
+            engine->forget_region(thread, region);
+}
+
+static void follow_mapping_change(struct counted_thread *thread, const struct syscall *call)
+{
+    const uint64_t *arguments = call->arguments;
+    switch (call->number) {
+    case SYS_mmap:
+        if (arguments[3] & MAP_FIXED)
+            forget_code(thread, arguments[0], arguments[1]);
+        break;
+    case SYS_mremap:
+        if (arguments[3] & MREMAP_FIXED)
+            forget_code(thread, arguments[4], arguments[2]);
+        forget_code(thread, arguments[0], arguments[1]);
+        break;
+    case SYS_munmap:
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+        forget_code(thread, arguments[0], arguments[1]);
+        break;
+    case SYS_shmdt:
+        forget_code(thread, arguments[0], 1);
+        break;
+    default:
+        break;
+    }
+}
+
+void syscall_before(struct counted_thread *thread, const struct syscall *call)
+{
+    thread->syscall = *call;
+    if (call->number < 0 || call->number >= SYSCALL_LIMIT)
+        return;
+    const struct counter *counter = thread->counter;
+    if (counter->syscall_interest[call->number] & FOR_WATCHER)
+        counter->watcher->before(counter->watcher->watcher, thread->thread, call);
+    follow_mapping_change(thread, call);
+    trap_state_before_syscall(thread, call);
+}
+
+void syscall_after(struct counted_thread *thread)
+{
+    if (thread->syscall.number == SYS_rt_sigreturn) {
+        trap_state_read_mask(thread);
+        if (thread->stack)
+            call_stack_leave_handler(thread->stack, thread->executed);
+        walk_arrive(thread);
+    } else if (!syscall_will_restart(thread_registers(thread->thread))) {
+        walk_finish_span(thread);
+    }
+}
