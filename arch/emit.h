@@ -23,8 +23,8 @@ struct emitter {
     uint64_t remote_offset;    // the program's address, less the tracer's
     struct relocated routines; // this arena's copy
 
-    unsigned borrowed;     // registers, a bit each
-    uint8_t *chunk_check;  // of a log record, whose rare path has yet to be written
+    unsigned borrowed;    // registers, a bit each
+    uint8_t *chunk_check; // of a log record, whose rare path has yet to be written
 };
 
 static inline struct relocated relocated_at(const struct emitter *emitter, const uint8_t *local)
@@ -55,7 +55,7 @@ struct shortcuts {
     uint32_t site; // RETURN_SITE for all returns
 };
 
-extern const uint64_t emit_reach; // how far from its arena code may be
+extern const uint64_t emit_reach;         // how far from its arena code may be
 extern const uint64_t emit_highest_table; // that a shortcut table may end at
 enum { STUB_SIZE = 24, MOST_BYTES_PER_ENDING = 512, MOST_GROWTH = 5 };
 
@@ -103,7 +103,8 @@ size_t emit_shortcut_index(uint32_t site, remote_address target);
 // Traps just before the call if the lane says so. Returns the address of the call's instruction.
 struct relocated emit_syscall(struct emitter *emitter, struct original instruction);
 
-// Jumps if the program's code no longer has these bytes, to code that starts with emit_guard_failed.
+// Jumps if the program's code no longer has these bytes, to code that starts with
+// emit_guard_failed.
 struct jump emit_guard(struct emitter *emitter, remote_address address, const uint8_t *bytes,
                        size_t size, unsigned live_flags);
 bool emit_can_guard(const struct emitter *emitter, remote_address address, size_t size);

@@ -75,7 +75,8 @@ struct directory_entry {
     _Atomic uint64_t pad; // 0 in a vacant entry
 };
 
-#define LANE_FIELD_IS(field, offset) _Static_assert(offsetof(struct lane_memory, field) == (offset), #field)
+#define LANE_FIELD_IS(field, offset)                                                               \
+    _Static_assert(offsetof(struct lane_memory, field) == (offset), #field)
 LANE_FIELD_IS(executed, LANE_EXECUTED);
 LANE_FIELD_IS(cursor, LANE_CURSOR);
 LANE_FIELD_IS(site, LANE_SITE);

@@ -2,7 +2,12 @@
 #include "arch/instructions.h"
 #include "zydis.h"
 
-enum { TRAP_FLAG = 1 << 8, OPCODE_PUSHF = 0x9c, OPCODE_MOVE_TO_SEGMENT = 0x8e, OPCODE_POP_GS = 0xa9 };
+enum {
+    TRAP_FLAG = 1 << 8,
+    OPCODE_PUSHF = 0x9c,
+    OPCODE_MOVE_TO_SEGMENT = 0x8e,
+    OPCODE_POP_GS = 0xa9
+};
 
 static const ZydisDecoder *decoder(void)
 {
@@ -27,9 +32,9 @@ bool decode_with_operands(const uint8_t *bytes, size_t length, struct decoded *d
 
 static uint8_t flag_bits(ZydisAccessedFlagsMask mask)
 {
-    return !!(mask & ZYDIS_CPUFLAG_CF) | !!(mask & ZYDIS_CPUFLAG_PF) << 1 |
-           !!(mask & ZYDIS_CPUFLAG_AF) << 2 | !!(mask & ZYDIS_CPUFLAG_ZF) << 3 |
-           !!(mask & ZYDIS_CPUFLAG_SF) << 4 | !!(mask & ZYDIS_CPUFLAG_OF) << 5;
+    return (mask & ZYDIS_CPUFLAG_CF ? 1 : 0) | (mask & ZYDIS_CPUFLAG_PF ? 2 : 0) |
+           (mask & ZYDIS_CPUFLAG_AF ? 4 : 0) | (mask & ZYDIS_CPUFLAG_ZF ? 8 : 0) |
+           (mask & ZYDIS_CPUFLAG_SF ? 16 : 0) | (mask & ZYDIS_CPUFLAG_OF ? 32 : 0);
 }
 
 // A short list, since shifts by zero keep the flags and some CPUs keep the "undefined" ones.
@@ -185,5 +190,6 @@ enum trap trap_of_signal(const siginfo_t *signal)
     if (signal->si_code == SI_KERNEL)
         return TRAP_BY_BREAKPOINT;
     // A step over `int $0x80` reports TRAP_BRKPT.
-    return signal->si_code == TRAP_TRACE || signal->si_code == TRAP_BRKPT ? TRAP_BY_STEP : TRAP_NONE;
+    return signal->si_code == TRAP_TRACE || signal->si_code == TRAP_BRKPT ? TRAP_BY_STEP
+                                                                          : TRAP_NONE;
 }

@@ -342,7 +342,8 @@ void emit_pad(struct emitter *emitter, uint32_t site, remote_address target)
     bool for_return = site == RETURN_SITE;
     if (for_return) { // the shortcut has vouched for the low 16 bits
         with_memory(emitter, NARROW, OP_LOAD, RCX, at(RSP, 2));
-        with_memory(emitter, NARROW, OP_LEA, RCX, at(RCX, (int32_t)(0 - (target >> SHORTCUT_BITS))));
+        with_memory(emitter, NARROW, OP_LEA, RCX,
+                    at(RCX, (int32_t)(0 - (target >> SHORTCUT_BITS))));
     } else if (fits_32((int64_t)target)) {
         lea(emitter, RCX, at(R11, -(int64_t)target));
     } else {

@@ -21,7 +21,8 @@ static inline struct memory at(enum reg base, int64_t displacement)
 
 static inline struct memory in_lane(int64_t offset)
 {
-    return (struct memory){.base = NO_REG, .index = NO_REG, .in_lane = true, .displacement = offset};
+    return (struct memory){
+        .base = NO_REG, .index = NO_REG, .in_lane = true, .displacement = offset};
 }
 
 enum {

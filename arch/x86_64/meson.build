@@ -1,6 +1,11 @@
 # What collecting needs on an x86-64 host.
 sources += files(
+  'decode.c',
+  'emit.c',
+  'emulate.c',
   'registers.c',
+  'routines.S',
   'sampling.c',
+  'signal_frames.c',
   'syscalls.c',
 )

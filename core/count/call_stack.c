@@ -211,9 +211,9 @@ static bool drop_dead_frames(struct call_stack *stack, uint32_t sp)
 
 static void follow_jump(struct call_stack *stack, struct call *call, uint32_t sp)
 {
-    bool unwound = !call->to_entry &&
-                   (resume_caller(stack, call->callee, sp) || return_to_suspended_call(stack, sp) ||
-                    drop_dead_frames(stack, sp));
+    bool unwound =
+        !call->to_entry && (resume_caller(stack, call->callee, sp) ||
+                            return_to_suspended_call(stack, sp) || drop_dead_frames(stack, sp));
     // An endless chain of tail calls needs a frame only for each edge in it.
     if (!unwound && !call->open) {
         const struct frame *top = &VEC_LAST(&stack->frames);

@@ -97,7 +97,8 @@ static size_t fetch(struct code_window *window, size_t wanted)
     while (view->readable < wanted && view->readable < most) {
         size_t at = view->offset + view->readable, more;
         if (region->changeable) {
-            size_t size = wanted + CHANGEABLE_READ_AHEAD < most ? wanted + CHANGEABLE_READ_AHEAD : most;
+            size_t size =
+                wanted + CHANGEABLE_READ_AHEAD < most ? wanted + CHANGEABLE_READ_AHEAD : most;
             more = thread_read(view->thread, region->start + at, region->copy + at,
                                size - view->readable);
         } else {

@@ -51,7 +51,8 @@ static void open_space(struct counted_thread *thread, struct counted_thread *cre
 {
     struct counter *counter = thread->counter;
     thread->space = thread->thread->space->data = NEW(struct counted_space);
-    thread->space->code = (struct code){.spans = &counter->tally.spans, .modules = counter->modules};
+    thread->space->code =
+        (struct code){.spans = &counter->tally.spans, .modules = counter->modules};
     if (!counter->engine_settled)
         open_first_space(thread);
     else if (open_engine_space(thread, creator && !creator->space->stepped ? creator->space : NULL))
@@ -64,11 +65,12 @@ static void start_thread(struct counter *counter, struct thread *traced,
                          struct counted_thread *creator)
 {
     struct counted_thread *thread = traced->data ? traced->data : NEW(struct counted_thread);
-    *thread = (struct counted_thread){.thread = traced,
-                                      .counter = counter,
-                                      .space = traced->space->data,
-                                      .tally = thread->tally,
- .executed_before_exec = thread_tally_executed(&thread->tally)};
+    *thread =
+        (struct counted_thread){.thread = traced,
+                                .counter = counter,
+                                .space = traced->space->data,
+                                .tally = thread->tally,
+                                .executed_before_exec = thread_tally_executed(&thread->tally)};
     traced->data = thread;
     if (creator && creator->engine && creator->engine->adopt)
         creator->engine->adopt(thread, creator);

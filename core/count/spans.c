@@ -81,7 +81,8 @@ static bool is_in_window(const struct span *span, struct code_window *window)
 static bool same_tail(const struct span *one, const struct span *other)
 {
     size_t shared = one->size < other->size ? one->size : other->size;
-    return memcmp(one->bytes + one->size - shared, other->bytes + other->size - shared, shared) == 0;
+    return memcmp(one->bytes + one->size - shared, other->bytes + other->size - shared, shared) ==
+           0;
 }
 
 static union map_value *content_slot(struct spans *spans, struct module *module,
@@ -94,8 +95,8 @@ static union map_value *content_slot(struct spans *spans, struct module *module,
 // Within one version of a module, spans that share a start or an end agree on their bytes.
 static void assign_version(struct spans *spans, struct span *span, const struct span *replaced)
 {
-    union map_value *slot = map_slot(&spans->by_end, (uintptr_t)span->first_version,
-                                     span->place.address + span->size);
+    union map_value *slot =
+        map_slot(&spans->by_end, (uintptr_t)span->first_version, span->place.address + span->size);
     const struct span *sibling = slot->pointer;
     span->version = sibling ? sibling->version + !same_tail(span, sibling) : 0;
     if (replaced && span->version <= replaced->version)

@@ -11,8 +11,8 @@ struct span {
     uint32_t size, instructions;
     int64_t target; // of a direct branch, jump or call, from the start of the span
     enum ending ending;
-    bool exotic;     // its last instruction is
-    bool changeable; // was decoded from memory that the program can write
+    bool exotic;                   // its last instruction is
+    bool changeable;               // was decoded from memory that the program can write
     uint8_t flags_read, flags_set; // the flags that it needs on entry, and those it overwrites
     unsigned version;
     struct module *first_version;
@@ -24,8 +24,8 @@ struct span {
 
 struct spans {
     struct pool pool;
-    struct map by_start, by_end; // the latest span there, by module and address
-    struct map by_content;       // spans that have been replaced at their address
+    struct map by_start, by_end;     // the latest span there, by module and address
+    struct map by_content;           // spans that have been replaced at their address
     VEC(uint8_t) lengths, relatives; // of the span being decoded
 };
 

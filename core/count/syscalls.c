@@ -15,10 +15,10 @@ static void add_interest(struct counter *counter, const long *numbers, size_t co
 
 void syscalls_choose(struct counter *counter)
 {
-    const long numbers[] = {
-        SYS_mmap,         SYS_munmap,       SYS_mremap,         SYS_mprotect, SYS_pkey_mprotect,
-        SYS_rt_sigaction, SYS_rt_sigreturn, SYS_rt_sigprocmask, SYS_execve,   SYS_execveat,
-        SYS_shmdt,        syscall_of_lane_register};
+    const long numbers[] = {SYS_mmap,         SYS_munmap,         SYS_mremap,
+                            SYS_mprotect,     SYS_pkey_mprotect,  SYS_rt_sigaction,
+                            SYS_rt_sigreturn, SYS_rt_sigprocmask, SYS_execve,
+                            SYS_execveat,     SYS_shmdt,          syscall_of_lane_register};
     add_interest(counter, numbers, COUNT_OF(numbers), FOR_COUNTING);
     if (counter->watcher)
         add_interest(counter, counter->watcher->numbers, counter->watcher->count, FOR_WATCHER);
@@ -33,7 +33,8 @@ bool syscall_must_be_stepped(const struct syscall *call)
 static void forget_code(struct counted_thread *thread, remote_address start, uint64_t size)
 {
     const struct engine *engine = thread->counter->engine;
-    for (struct region *region; (region = code_take_region(&thread->space->code, start, start + size));
+    for (struct region *region;
+         (region = code_take_region(&thread->space->code, start, start + size));
          region_free(region))
         if (engine->forget_region && thread->space->engine_state)
             engine->forget_region(thread, region);

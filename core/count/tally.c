@@ -1,14 +1,10 @@
 #include "count/tally.h"
 
 static const char *const ending_names[] = {
-    [ENDS_NONE] = "none",
-    [ENDS_BRANCH] = "branch",
-    [ENDS_JUMP] = "jump",
-    [ENDS_INDIRECT_JUMP] = "indirect jump",
-    [ENDS_CALL] = "call",
-    [ENDS_INDIRECT_CALL] = "indirect call",
-    [ENDS_RETURN] = "return",
-    [ENDS_SYSCALL] = "system call",
+    [ENDS_NONE] = "none",     [ENDS_BRANCH] = "branch",
+    [ENDS_JUMP] = "jump",     [ENDS_INDIRECT_JUMP] = "indirect jump",
+    [ENDS_CALL] = "call",     [ENDS_INDIRECT_CALL] = "indirect call",
+    [ENDS_RETURN] = "return", [ENDS_SYSCALL] = "system call",
 };
 
 enum { ROW_PENDING = UINT32_MAX }; // in `counted_spans`, and not yet saved
@@ -61,7 +57,8 @@ static int compare_places(struct place one, struct place other)
 
 static int compare_spans(const void *one, const void *other)
 {
-    return compare_places((*(struct span *const *)one)->place, (*(struct span *const *)other)->place);
+    return compare_places((*(struct span *const *)one)->place,
+                          (*(struct span *const *)other)->place);
 }
 
 static void save_spans(struct tally *tally, struct profile *profile)
@@ -93,10 +90,10 @@ void tally_save(struct tally *tally, struct profile *profile)
     VEC_EACH (item, &tally->edges) {
         struct edge *edge = *item;
         if (edge->count)
-            edge->row = PROFILE_ADD(profile, edges, .module = module_row(edge->from.module),
-                                    .address = edge->from.address,
-                                    .to_module = module_row(edge->to.module),
-                                    .to_address = edge->to.address, .count = edge->count);
+            edge->row =
+                PROFILE_ADD(profile, edges, .module = module_row(edge->from.module),
+                            .address = edge->from.address, .to_module = module_row(edge->to.module),
+                            .to_address = edge->to.address, .count = edge->count);
     }
 }
 

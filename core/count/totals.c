@@ -84,9 +84,9 @@ void totals_work_out_type(struct totals *totals, uint32_t number)
         type->function = function_at(totals, source.from->place.module, entry);
 
     enum ending ending = source.from->ending;
-    type->kind = ending == ENDS_RETURN                               ? TRANSFER_RETURN
+    type->kind = ending == ENDS_RETURN                                 ? TRANSFER_RETURN
                  : ending == ENDS_CALL || ending == ENDS_INDIRECT_CALL ? TRANSFER_CALL
-                                                                     : TRANSFER_JUMP;
+                                                                       : TRANSFER_JUMP;
     if (ending != ENDS_RETURN)
         type->call = call_of(totals, source);
 }
@@ -110,11 +110,11 @@ void totals_save(struct totals *totals, struct profile *profile)
         struct total *total = *item;
         if (!total->call->edge->row) // the thread was killed half way through the call
             continue;
-        total->row = PROFILE_ADD(profile, totals, .edge = total->call->edge->row,
-                                 .outer = total->outer ? total->outer->row : 0,
-                                 .outer_unknown = total->outer && !total->outer->row,
-                                 .beneath = total->beneath,
-                                 .elsewhere = total->beneath - total->own);
+        total->row =
+            PROFILE_ADD(profile, totals, .edge = total->call->edge->row,
+                        .outer = total->outer ? total->outer->row : 0,
+                        .outer_unknown = total->outer && !total->outer->row,
+                        .beneath = total->beneath, .elsewhere = total->beneath - total->own);
     }
 }
 

@@ -25,9 +25,9 @@ static void call_sigaction(struct thread *thread, struct trap_action *action, bo
     if (thread_read(thread, room, &saved, sizeof saved) != sizeof saved ||
         !thread_write(thread, room, action, sizeof *action))
         return;
-    thread_inject(thread, (struct syscall){SYS_rt_sigaction,
-                                           {SIGTRAP, set ? room : 0, set ? 0 : room,
-                                            sizeof action->mask}});
+    thread_inject(thread,
+                  (struct syscall){SYS_rt_sigaction,
+                                   {SIGTRAP, set ? room : 0, set ? 0 : room, sizeof action->mask}});
     thread_read(thread, room, action, sizeof *action);
     thread_write(thread, room, &saved, sizeof saved);
 }

@@ -23,7 +23,8 @@ static void arrive_at(struct counted_thread *thread, struct destination to, bool
         thread->executed += to.span->instructions;
     }
     thread->engine = thread->counter->engine;
-    if (stepping || !to.span || thread->space->stepped || !thread->engine->enter(thread, to.region, to.span)) {
+    if (stepping || !to.span || thread->space->stepped ||
+        !thread->engine->enter(thread, to.region, to.span)) {
         thread->engine = &step_engine;
         step_engine.enter(thread, to.region, to.span);
     }

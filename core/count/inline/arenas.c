@@ -23,7 +23,8 @@ static uint64_t distance(uint64_t one, uint64_t other)
 
 static bool is_near(remote_address start, remote_address address)
 {
-    return distance(start, address) < emit_reach && distance(start + ARENA_SIZE, address) < emit_reach;
+    return distance(start, address) < emit_reach &&
+           distance(start + ARENA_SIZE, address) < emit_reach;
 }
 
 static bool has(struct area area, size_t room)
@@ -34,7 +35,8 @@ static bool has(struct area area, size_t room)
 static bool arena_has_room(const struct arena *arena)
 {
     const struct emitter *emitter = &arena->emitter;
-    return has(emitter->code, UNIT_CODE + arena->stubs.count * DETOUR_SIZE) && has(emitter->stubs, UNIT_STUBS) &&
+    return has(emitter->code, UNIT_CODE + arena->stubs.count * DETOUR_SIZE) &&
+           has(emitter->stubs, UNIT_STUBS) &&
            has(emitter->literals, UNIT_LITERALS + arena->stubs.count * sizeof(uint64_t));
 }
 
@@ -63,7 +65,8 @@ static struct piece map_near(struct client client, remote_address address)
             piece = shared_map(shared, &shared->code, client.thread, ARENA_SIZE, start);
     }
     mappings_free(&mappings);
-    return piece.local ? piece : shared_map(shared, &shared->code, client.thread, ARENA_SIZE, ANYWHERE);
+    return piece.local ? piece
+                       : shared_map(shared, &shared->code, client.thread, ARENA_SIZE, ANYWHERE);
 }
 
 static struct arena *add_arena(struct client client, remote_address address)
@@ -74,7 +77,7 @@ static struct arena *add_arena(struct client client, remote_address address)
     uint8_t *stubs = piece.local + CODE_SIZE, *literals = stubs + STUBS_SIZE;
     struct arena *arena = NEW(struct arena);
     *arena = (struct arena){.piece = piece,
- .number = client.cache->arenas.count,
+                            .number = client.cache->arenas.count,
                             .wanted_near = is_near(piece.remote, address) ? 0 : address,
                             .emitter = {.code = {piece.local, stubs},
                                         .stubs = {stubs, literals},

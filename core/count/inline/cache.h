@@ -1,8 +1,9 @@
 // The copied code of one address space, as a graph of blocks and links.
 //
 // Most links have no counter. Each block may have one such derived link, which carries whatever
-// entered the block and did not leave another way; derived links form no cycle. Likewise the running
-// count of instructions is rarely updated: at a block's start it is short by the block's `pending`.
+// entered the block and did not leave another way; derived links form no cycle. Likewise the
+// running count of instructions is rarely updated: at a block's start it is short by the block's
+// `pending`.
 #pragma once
 
 #include "arch/emit.h"
@@ -103,9 +104,9 @@ struct cache {
     struct map blocks; // the live ones, by address
     VEC(struct arena *) arenas;
     struct directory directory;
-    VEC(struct link *) counted;  // by counter; the first is unused
-    VEC(struct link *) waiting;  // links that got a stub, by their number
-    VEC(struct block *) sites;   // indirect branches; the first stands for returns
+    VEC(struct link *) counted; // by counter; the first is unused
+    VEC(struct link *) waiting; // links that got a stub, by their number
+    VEC(struct block *) sites;  // indirect branches; the first stands for returns
     VEC(struct lane *) lanes, free_lanes;
 };
 
@@ -170,7 +171,7 @@ struct mark link_waiting_mark(struct link *link);
 void link_attach(struct client client, struct link *link, struct block *to);
 // The flags that must survive on the way to this span.
 unsigned flags_live_in(struct client client, struct region *region, const struct span *span,
- remote_address address);
+                       remote_address address);
 
 // translate.c
 
@@ -183,7 +184,7 @@ void translate_forget(struct cache *cache, struct region *region);
 struct copies *copies_of(struct region *region);
 void copies_free(struct region *region);
 void publish_pad(struct cache *cache, struct region *region, uint32_t site, remote_address target,
- struct relocated pad);
+                 struct relocated pad);
 
 // requests.c
 

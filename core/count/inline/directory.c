@@ -69,16 +69,18 @@ static bool grow(struct client client)
     return true;
 }
 
-// The top of the reachable range is furthest from any heap. A huge program may leave only the bottom.
+// The top of the reachable range is furthest from any heap. A huge program may leave only the
+// bottom.
 static bool add_table(struct client client, const struct arena *arena)
 {
     struct shared *shared = &client.cache->shared;
     struct directory *directory = &client.cache->directory;
     struct piece table = {0};
-    for (size_t turn = directory->shortcuts.count; !table.local && turn < TABLE_PLACES * 2; turn++) {
-        remote_address address =
-            turn < TABLE_PLACES ? (emit_highest_table / TABLE_STRIDE - 1 - turn) * TABLE_STRIDE
-                                : (turn - TABLE_PLACES + 1) * TABLE_STRIDE;
+    for (size_t turn = directory->shortcuts.count; !table.local && turn < TABLE_PLACES * 2;
+         turn++) {
+        remote_address address = turn < TABLE_PLACES
+                                     ? (emit_highest_table / TABLE_STRIDE - 1 - turn) * TABLE_STRIDE
+                                     : (turn - TABLE_PLACES + 1) * TABLE_STRIDE;
         table = shared_map(shared, &shared->data, client.thread, TABLE_SIZE, address);
     }
     if (!table.local)

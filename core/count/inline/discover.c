@@ -89,5 +89,6 @@ void unit_discover(struct unit *unit, remote_address entry)
     for (size_t index = 0; index < unit->blocks.count; index++)
         follow_successors(&search, unit->blocks.items[index]);
     if (unit->blocks.count > 1)
-        qsort_r(unit->blocks.items, unit->blocks.count, sizeof(struct block *), compare_blocks, &entry);
+        qsort_r(unit->blocks.items, unit->blocks.count, sizeof(struct block *), compare_blocks,
+                &entry);
 }

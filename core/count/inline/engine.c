@@ -124,7 +124,8 @@ static struct position position_of(struct counted_thread *thread, uint64_t pc)
     if (mark.kind == MARK_ROUTINES || mark.link->through_pad)
         return (struct position){0};
     struct block *from = mark.link->from;
-    return (struct position){from, mark.link->kind == LINK_STALE ? 0 : block_instructions(from), false};
+    return (struct position){from, mark.link->kind == LINK_STALE ? 0 : block_instructions(from),
+                             false};
 }
 
 static remote_address address_of(struct position position)

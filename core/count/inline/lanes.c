@@ -33,8 +33,8 @@ static struct lane *add_lane(struct client client)
 struct lane *lane_acquire(struct client client, struct counted_thread *thread)
 {
     struct cache *cache = client.cache;
-    struct lane *lane =
-        cache->free_lanes.count ? cache->free_lanes.items[--cache->free_lanes.count] : add_lane(client);
+    struct lane *lane = cache->free_lanes.count ? cache->free_lanes.items[--cache->free_lanes.count]
+                                                : add_lane(client);
     if (lane)
         lane->thread = thread;
     return lane;
@@ -43,7 +43,8 @@ struct lane *lane_acquire(struct client client, struct counted_thread *thread)
 // The cursor may have left a chunk that is not yet counted as written, or not yet have wrapped.
 static uint64_t log_written(const struct lane_memory *memory, bool stopped)
 {
-    uint64_t whole = atomic_load_explicit(&memory->chunks_written, memory_order_acquire) * LOG_CHUNK;
+    uint64_t whole =
+        atomic_load_explicit(&memory->chunks_written, memory_order_acquire) * LOG_CHUNK;
     return stopped ? whole + (memory->cursor - memory->log - whole) % LOG_SIZE : whole;
 }
 

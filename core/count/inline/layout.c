@@ -52,7 +52,8 @@ static void emit_link(struct layout *layout, struct link *link)
     else if (link->to->code.address)
         emit_jump_to(layout->emitter, link->to->code);
     else
-        VEC_PUSH(&layout->forward_jumps, (struct forward_jump){emit_jump(layout->emitter), link->to});
+        VEC_PUSH(&layout->forward_jumps,
+                 (struct forward_jump){emit_jump(layout->emitter), link->to});
 }
 
 // Emits a link that more code of the same block comes after.
@@ -139,7 +140,8 @@ static void emit_logged_return(struct layout *layout, struct block *block, struc
     uint32_t number = logs ? totals_register(&cache->counter->totals, block->span,
                                              (struct place){0}, pending, CALL_PUSHES)
                            : 0;
-    emit_return(layout->emitter, last, directory_shortcuts(cache, RETURN_SITE), logs ? &number : NULL);
+    emit_return(layout->emitter, last, directory_shortcuts(cache, RETURN_SITE),
+                logs ? &number : NULL);
 }
 
 static void emit_ending(struct layout *layout, struct block *block, struct original last)
@@ -158,7 +160,8 @@ static void emit_ending(struct layout *layout, struct block *block, struct origi
         return emit_free_link(layout, link_onward(layout, block));
     case ENDS_JUMP:
     case ENDS_CALL: {
-        struct link *link = new_link(layout, LINK_EDGE, block, block->address + block->span->target);
+        struct link *link =
+            new_link(layout, LINK_EDGE, block, block->address + block->span->target);
         if (ending == ENDS_JUMP)
             return emit_free_link(layout, link);
         emit_push_return_address(layout->emitter, next);
@@ -201,7 +204,8 @@ static void emit_instructions(struct layout *layout, struct block *block)
         struct original instruction = next_original(block);
         bool is_last = block->body_instructions + 1 == span->instructions;
         if (hands_over(layout, block))
-            return emit_free_link(layout, new_link(layout, LINK_WITHIN, block, instruction.address));
+            return emit_free_link(layout,
+                                  new_link(layout, LINK_WITHIN, block, instruction.address));
         if ((is_last && span->exotic) || !emit_can_move(layout->emitter, instruction))
             return emit_trap(layout->emitter);
         if (is_last && span->ending != ENDS_NONE) {

@@ -69,14 +69,16 @@ static const struct span *target_span(struct client client, const struct link *l
 static unsigned live_flags(struct client client, const struct link *link)
 {
     struct region *region = steady_region(client, link);
-    return region ? flags_live_in(client, region, target_span(client, link), link->target) : ALL_FLAGS;
+    return region ? flags_live_in(client, region, target_span(client, link), link->target)
+                  : ALL_FLAGS;
 }
 
 static int32_t pending_on(const struct link *link)
 {
     if (!link->from)
         return 0;
-    return link->from->pending + (link->kind == LINK_STALE ? 0 : (int32_t)block_instructions(link->from));
+    return link->from->pending +
+           (link->kind == LINK_STALE ? 0 : (int32_t)block_instructions(link->from));
 }
 
 static bool must_log(struct client client, const struct link *link)
@@ -87,7 +89,8 @@ static bool must_log(struct client client, const struct link *link)
     return to && totals_must_hear(link->from->span, to->place);
 }
 
-// The first link to a block settles what is pending there. A link that has no target yet settles up.
+// The first link to a block settles what is pending there. A link that has no target yet settles
+// up.
 static int32_t surplus(struct client client, struct block *to, int32_t pending)
 {
     if (!client.cache->counter->wants_totals)
@@ -101,7 +104,8 @@ static int32_t surplus(struct client client, struct block *to, int32_t pending)
 
 bool link_has_work(struct client client, const struct link *link)
 {
-    return !is_derived(link) || must_log(client, link) || surplus(client, link->to, pending_on(link));
+    return !is_derived(link) || must_log(client, link) ||
+           surplus(client, link->to, pending_on(link));
 }
 
 static void emit_counting(struct client client, struct arena *arena, struct link *link,
@@ -159,7 +163,8 @@ void link_attach(struct client client, struct link *link, struct block *to)
     link->to = to;
     if (is_derived(link) && closes_cycle(link))
         link->from->derived = NULL;
-    bool complete = link->work_done ? (link->counter || is_derived(link)) && !surplus(client, to, 0) : !link_has_work(client, link);
+    bool complete = link->work_done ? (link->counter || is_derived(link)) && !surplus(client, to, 0)
+                                    : !link_has_work(client, link);
     link->entry = to->code;
     if (complete && emit_aim(&arena->emitter, link->exit, to->code))
         return;

@@ -57,7 +57,8 @@ bool requests_serve(struct lane *lane, bool stopped)
     uint32_t request = atomic_load_explicit(&memory->request, memory_order_acquire);
     struct client client = {lane->cache, lane->thread->thread, stopped};
     if (request == REQUEST_LINK && memory->site - LINK_SITE < lane->cache->waiting.count)
-        memory->answer = translate_link(client, lane->cache->waiting.items[memory->site - LINK_SITE]).address;
+        memory->answer =
+            translate_link(client, lane->cache->waiting.items[memory->site - LINK_SITE]).address;
     else if (request == REQUEST_LOOKUP && memory->site < lane->cache->sites.count)
         memory->answer = translate_pad(client, memory->site, memory->target).address;
     else if (request == REQUEST_ROOM)

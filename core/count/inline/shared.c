@@ -115,8 +115,8 @@ static bool claim(struct thread *thread, remote_address address, size_t size)
     return (remote_address)claimed == address;
 }
 
-struct piece shared_map(struct shared *shared, struct zone *zone, struct thread *thread, size_t size,
-                        remote_address address)
+struct piece shared_map(struct shared *shared, struct zone *zone, struct thread *thread,
+                        size_t size, remote_address address)
 {
     size_t page = getpagesize();
     size = (size + page - 1) / page * page;

@@ -29,5 +29,5 @@ void shared_close(struct shared *shared);
 enum { ANYWHERE = 0 };
 
 // Maps fresh memory into both, at `address` in the program. `local` is NULL on failure.
-struct piece shared_map(struct shared *shared, struct zone *zone, struct thread *thread, size_t size,
-                        remote_address address);
+struct piece shared_map(struct shared *shared, struct zone *zone, struct thread *thread,
+                        size_t size, remote_address address);
