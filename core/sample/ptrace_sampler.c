@@ -280,7 +280,8 @@ void ptrace_sample(const struct launch *launch, const struct sample_options *opt
         .period_ns = NS_PER_SECOND / options->frequency,
         .random = {(unsigned short)now_ns()},
     };
-    sampler.hooks = (struct collector_hooks){handle, &sampler, sampler.period_ns};
+    sampler.hooks = (struct collector_hooks){
+        .handle = handle, .collector = &sampler, .tick_ns = sampler.period_ns};
     tracee_run(launch, &sampler.hooks, recorder->profile, recorder->run, outcome);
     if (recorder_has_samples(recorder, sampler.event))
         recorder_estimate_cycles(recorder, sampler.event, clock_rate_measure(options->frequency));
