@@ -188,7 +188,7 @@ static void make_runs(struct recording *recording)
             obstacle = "the --prepare command failed";
         if (obstacle) {
             char *text = format_text("made %d of %d runs: %s", made, planned, obstacle);
-            profile_add_note(recording->profile, "stopped early", text);
+            profile_add_note(recording->profile, "interrupted", text);
             free(text);
             break;
         }
