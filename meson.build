@@ -28,7 +28,6 @@ core = declare_dependency(
   include_directories: includes,
   dependencies: libraries,
 )
-luacpi = executable('luacpi', 'core/cli/main.c', dependencies: core, install: true,
-                    link_args: ['-no-pie', '-Wl,--warn-unresolved-symbols', '-Wl,--export-dynamic', '-Wl,-z,lazy'])
+luacpi = executable('luacpi', 'core/cli/main.c', dependencies: core, install: true)
 
 subdir('tests')
