@@ -8,6 +8,7 @@
 
 #include "arch/disassemble.h"
 #include "lua/embedded.h"
+#include "lua/sort.h"
 #include "lua/views.h"
 #include "profile/file.h"
 
@@ -131,6 +132,7 @@ static int open_native(lua_State *lua)
     static const luaL_Reg functions[] = {
         {"load", native_load},
         {"disassemble", native_disassemble},
+        {"sort", sort_ids},
         {"terminal_width", native_terminal_width},
         {"create", native_create},
         {"embedded", native_embedded},

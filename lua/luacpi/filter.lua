@@ -1,27 +1,21 @@
 -- The expression of --filter, in which the fields of a row are variables.
+local collections = require("luacpi.collections")
+
 local filter = {}
 
----@alias luacpi.Filter fun(row: table): boolean
-
----@param words string
----@return table<string, true>
-local function set_of(words)
-  local set = {}
-  for word in words:gmatch("%S+") do
-    set[word] = true
-  end
-  return set
-end
+---@class luacpi.Filter
+---@field expression string
+---@field passes fun(row: table): boolean
 
 -- The fields of every kind of row. A row that lacks one has nil there.
-filter.FIELDS = set_of([[
+filter.FIELDS = collections.set([[
   kind executed samples raw_samples cycles raw_cycles cpi ipc share cpi_error cpi_withheld
   few_samples events module name mangled path build_id version func address size calls stub
   total_executed total_samples total_cycles total_cpi parent depth invocations iterations header
   irreducible first_line last_line block loop count ending text bytes category loads stores file
-  line inlined call_file call_line outer index process
+  line inlined inlines index process length total_share cycles_per_iteration executed_per_iteration
 ]])
-local KEYWORDS = set_of("and or not nil true false")
+local KEYWORDS = collections.set("and or not nil true false")
 local GLOBALS = { math = math, string = string, tonumber = tonumber, tostring = tostring, type = type }
 
 ---@param expression string
@@ -58,10 +52,7 @@ end
 
 ---@return string
 local function field_list()
-  local names = {}
-  for name in pairs(filter.FIELDS) do
-    names[#names + 1] = name
-  end
+  local names = collections.keys(filter.FIELDS)
   table.sort(names)
   return table.concat(names, ", ")
 end
@@ -92,7 +83,7 @@ function filter.compile(expression)
   if unknown then
     error(message(expression, "no row has a field `%s`; there are %s", unknown, field_list()), 0)
   end
-  return function(row)
+  local function passes(row)
     current = row
     local succeeded, result = pcall(holds)
     if not succeeded and not is_about_nil(tostring(result)) then
@@ -100,6 +91,7 @@ function filter.compile(expression)
     end
     return succeeded and result and true or false
   end
+  return { expression = expression, passes = passes }
 end
 
 return filter

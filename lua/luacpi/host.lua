@@ -134,7 +134,7 @@ end
 ---@return "passed"|"check failed"|"script failed"
 function host.report(stream, folder, tables)
   session.stream, session.folder = stream, folder or "."
-  local profile = tables and require("luacpi.profile").new(tables, session.filter)
+  local profile = tables and require("luacpi.rows.profile").new(tables, session.filter)
   local outcome = "passed"
   for _, loaded in ipairs(scripts) do
     local succeeded, result = pcall(run, loaded, profile)

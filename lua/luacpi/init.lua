@@ -27,7 +27,7 @@ function luacpi.load(path, ...)
   if not tables then
     luacpi.fail("%s", problem)
   end
-  return require("luacpi.profile").new(tables --[[@as luacpi.Tables]], session.filter)
+  return require("luacpi.rows.profile").new(tables --[[@as luacpi.Tables]], session.filter)
 end
 
 ---Opens a new file in the output folder. It is closed when the script ends, and a failed write

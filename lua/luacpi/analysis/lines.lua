@@ -1,0 +1,116 @@
+-- The source positions of instructions.
+local blocks = require("luacpi.analysis.blocks")
+local ranges = require("luacpi.analysis.ranges")
+
+local lines = {}
+
+---@class luacpi.Lines
+---@field analysis luacpi.Analysis
+---@field ranges luacpi.Ranges
+---@field view luacpi.RawTable
+---@field recent integer? the row found last
+local Lines = {}
+Lines.__index = Lines
+
+---@param module integer
+---@param address integer
+---@return string? file
+---@return integer? line
+---@return integer? inlined a row of the `inlines` table
+function Lines:at(module, address)
+  local known, row = self.ranges, self.recent
+  if known.module[row] ~= module or not math.ult(address - known.address[row], known.size[row]) then
+    row = known:find(module, address)
+  end
+  if row then
+    self.recent = row
+    return self.view:get(row, "file", "line", "inlined")
+  end
+  return nil, nil, nil
+end
+
+---@param instruction integer
+---@return string? file
+---@return integer? line
+---@return integer? inlined
+function Lines:of(instruction)
+  local all = self.analysis.blocks
+  return self:at(all.module[blocks.split(instruction)], all:address_of(instruction))
+end
+
+---@param row integer? of the `inlines` table
+---@return luacpi.Inline[] # innermost first
+function Lines:inlines_from(row)
+  local inlines = {}
+  while row do
+    local inline = {}
+    inline.name, inline.call_file, inline.call_line, row =
+      self.analysis.tables.inlines:get(row, "name", "call_file", "call_line", "outer")
+    inlines[#inlines + 1] = inline
+  end
+  return inlines
+end
+
+---@param self luacpi.Lines
+---@param instruction integer
+---@return luacpi.Inline[]? # the calls that inlined it, outermost first, then its own position
+local function path_of(self, instruction)
+  local file, line, inlined = self:of(instruction)
+  if not file or (line or 0) <= 0 then
+    return nil
+  end
+  local path = { { call_file = file, call_line = line } }
+  for _, inline in ipairs(self:inlines_from(inlined)) do
+    table.insert(path, 1, inline)
+  end
+  return path
+end
+
+---@param paths luacpi.Inline[][]
+---@return integer # the first level at which the paths are not all the same inlined call
+local function parting_level(paths)
+  local model = paths[1] or {}
+  local level = #model
+  for _, path in ipairs(paths) do
+    level = math.min(level, #path)
+    for outer = level - 1, 1, -1 do
+      local same = path[outer].name == model[outer].name
+        and path[outer].call_line == model[outer].call_line
+      level = same and level or outer
+    end
+  end
+  return level
+end
+
+---The source range of some blocks. A loop within an inlined function lies there, and one around
+---such a function lies in its caller.
+---@param block_ids integer[] the first of which settles the file
+---@return string? file
+---@return integer? first
+---@return integer? last
+function Lines:range_of(block_ids)
+  local paths = {}
+  for _, block in ipairs(block_ids) do
+    for index = 1, self.analysis.blocks.length[block] do
+      paths[#paths + 1] = path_of(self, blocks.instruction(block, index))
+    end
+  end
+  local level, file, first, last = parting_level(paths), nil, nil, nil
+  for _, path in ipairs(paths) do
+    local line = path[level].call_line
+    file = file or path[level].call_file
+    if line and path[level].call_file == file then
+      first, last = math.min(first or line, line), math.max(last or line, line)
+    end
+  end
+  return file, first, last
+end
+
+---@param analysis luacpi.Analysis
+---@return luacpi.Lines
+function lines.build(analysis)
+  local view = analysis.tables.lines
+  return setmetatable({ analysis = analysis, view = view, ranges = ranges.of_table(view) }, Lines)
+end
+
+return lines

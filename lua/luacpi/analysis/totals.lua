@@ -1,0 +1,122 @@
+-- Exact instructions beneath functions, loops and calls, from the `totals` table.
+local collections = require("luacpi.collections")
+local loops = require("luacpi.analysis.loops")
+
+local totals = {}
+
+---@class luacpi.ExactTotals
+---@field analysis luacpi.Analysis
+---@field edge integer[] this and the next four are the table's columns
+---@field outer integer[]
+---@field outer_unknown boolean[]
+---@field beneath integer[]
+---@field elsewhere integer[]
+---@field rows_of_edge table<integer, integer[]>
+---@field rows_of_function table<integer, integer[]> without those of adopted cold parts
+local Totals = {}
+Totals.__index = Totals
+
+---Whether an edge of the set was open further out. Nil if the chain is cut short before one.
+---@param self luacpi.ExactTotals
+---@param row integer
+---@param set table<integer, true>
+---@param known table<integer, boolean|"unknown"> earlier answers, by row
+---@return boolean|"unknown"
+local function is_nested(self, row, set, known)
+  local path, answer = {}, known[row]
+  while answer == nil do
+    local outer = self.outer[row]
+    path[#path + 1] = row
+    if outer then
+      row, answer = outer, set[self.edge[outer]] or known[outer]
+    else
+      answer = self.outer_unknown[row] and "unknown"
+    end
+  end
+  for _, passed in ipairs(path) do
+    known[passed] = answer
+  end
+  return answer
+end
+
+---Whether the set has every edge beneath which the function ran again: any open edge is then in it.
+---@param self luacpi.ExactTotals
+---@param func integer
+---@param set table<integer, true>
+---@return boolean
+local function holds_all_recursion(self, func, set)
+  for _, row in ipairs(self.rows_of_function[func] or {}) do
+    if self.beneath[row] ~= self.elsewhere[row] and not set[self.edge[row]] then
+      return false
+    end
+  end
+  return true
+end
+
+---@param self luacpi.ExactTotals
+---@param func integer
+---@param edges integer[] of that function
+---@param column integer[]
+---@return integer?
+local function sum_outermost(self, func, edges, column)
+  local set, known, sum, is_uncertain = collections.set(edges), {}, 0, false
+  for _, edge in ipairs(edges) do
+    for _, row in ipairs(self.rows_of_edge[edge] or {}) do
+      local nested = is_nested(self, row, set, known)
+      sum = nested and sum or sum + column[row]
+      is_uncertain = is_uncertain or nested == "unknown"
+    end
+  end
+  return (not is_uncertain or holds_all_recursion(self, func, set)) and sum or nil
+end
+
+---@param func integer
+---@param edges integer[] calls that it makes
+---@return integer?
+function Totals:beneath_calls(func, edges)
+  return sum_outermost(self, func, edges, self.beneath)
+end
+
+---To the collector an adopted cold part is a callee, so it is already in `elsewhere`.
+---@param func integer
+---@return integer
+function Totals:of_function(func)
+  local functions, executed = self.analysis.functions, self.analysis.scope:sums("block", "executed")
+  local sum = 0
+  for _, block in ipairs(functions.all[func].blocks) do
+    sum = functions.adopted[block] and sum or sum + (executed[block] or 0)
+  end
+  for _, row in ipairs(self.rows_of_function[func] or {}) do
+    sum = (self.outer[row] or self.outer_unknown[row]) and sum or sum + self.elsewhere[row]
+  end
+  return sum
+end
+
+---@param loop luacpi.LoopFacts
+---@return integer?
+function Totals:of_loop(loop)
+  local analysis = self.analysis
+  local own = analysis.scope:loop_sum(loop, "executed")
+  local called = self.rows_of_function[loop.func] and loops.calls(analysis, loop) or {}
+  local elsewhere = sum_outermost(self, loop.func, called, self.elsewhere)
+  return elsewhere and own + elsewhere
+end
+
+---@param analysis luacpi.Analysis
+---@return luacpi.ExactTotals
+function totals.build(analysis)
+  local self = setmetatable({ analysis = analysis, rows_of_edge = {}, rows_of_function = {} }, Totals)
+  for _, name in ipairs({ "edge", "outer", "outer_unknown", "beneath", "elsewhere" }) do
+    self[name] = analysis.tables.totals:column(name)
+  end
+  local functions, from = analysis.functions, analysis.graph.from
+  for row, edge in ipairs(self.edge) do
+    collections.append(self.rows_of_edge, edge, row)
+    if from[edge] and not functions.adopted[from[edge]] then
+      collections.append(self.rows_of_function, functions.of[from[edge]], row)
+    end
+  end
+  return self
+end
+
+return totals

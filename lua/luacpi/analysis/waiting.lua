@@ -1,0 +1,278 @@
+-- Finds loops whose work depends on time, and so differs between a counted and a sampled run: those
+-- that run until a deadline, and those that spin until another thread is ready.
+local collections = require("luacpi.collections")
+local exits = require("luacpi.analysis.exits")
+local functions = require("luacpi.analysis.functions")
+local loops = require("luacpi.analysis.loops")
+local native = require("luacpi.native")
+local runs = require("luacpi.analysis.runs")
+
+local waiting = {}
+
+local CLOCKS = collections.set("clock_gettime gettimeofday time clock times getrusage timespec_get")
+local TIMERS = collections.set([[
+  alarm ualarm setitimer timer_settime sleep usleep nanosleep clock_nanosleep
+]])
+local YIELDS = collections.set("sched_yield")
+local READS_COUNTER = { x86_64 = { "\x0f\x31", "\x0f\x01\xf9" }, aarch64 = { "\xe0\x3b\xd5" } }
+
+local NOTABLE = 0.005 -- of the whole run
+local SIGNIFICANT = 0.05 -- of a function
+local LARGEST_LOOP, LARGEST_SPIN, LARGEST_LOCK = 2000, 100, 16 -- instructions
+local WRAPPER_DEPTH = 6
+
+-- A counted run kept pace if it took no longer than these allow.
+local PACE, ORDINARY_SLOWDOWN = 1.15, 4
+local START_NS, NS_PER_SPAN = 100e6, 30e3
+local ABSURD_CPI = 200 -- what a deadline leaves under an engine that stops all the time
+
+---@param analysis luacpi.Analysis
+---@param names table<string, true>
+---@return integer[] functions of those names, or stubs for them, that ran
+local function functions_named(analysis, names)
+  local found, executed = {}, analysis.scope:sums("function", "executed")
+  for func, facts in ipairs(analysis.functions.all) do
+    local name = facts.name and facts.name:gsub("^__kernel_", ""):gsub("^__vdso_", "")
+    found[#found + 1] = name and executed[func] and names[name:match("^_*([^@]*)")] and func or nil
+  end
+  return found
+end
+
+---@param analysis luacpi.Analysis
+---@return integer[] blocks that ran again and again, and seem to read the processor's time counter
+local function counter_readers(analysis)
+  local all, found = analysis.blocks, {}
+  for _, encoding in ipairs(READS_COUNTER[all.arch] or {}) do
+    for span, bytes in ipairs(all.spans.bytes) do
+      if all.spans.count[span] > 2 and bytes:find(encoding, 1, true) then
+        collections.extend(found, all:of_span(span))
+      end
+    end
+  end
+  return found
+end
+
+---The blocks that read a clock, directly or through functions that do so on most of their calls.
+---@param analysis luacpi.Analysis
+---@return table<integer, true> calls
+---@return integer[] all those calls, and the blocks that read the time counter
+local function clock_readers(analysis)
+  local graph, of = analysis.graph, analysis.functions.of
+  local queue, depth, readings = functions_named(analysis, CLOCKS), {}, {}
+  local calls, all = {}, counter_readers(analysis)
+  for _, func in ipairs(queue) do
+    depth[func] = 1
+  end
+  local function note_reading(block, count, level)
+    local func = of[block]
+    readings[func] = (readings[func] or 0) + count
+    local ratio = readings[func] / math.max(analysis.calls.count[func], 1)
+    if not depth[func] and level < WRAPPER_DEPTH and ratio >= 0.5 then
+      queue[#queue + 1], depth[func] = func, level + 1
+    end
+  end
+  for _, block in ipairs(all) do
+    note_reading(block, analysis.blocks.count[block], 0)
+  end
+  for _, func in ipairs(queue) do
+    for _, edge in ipairs(analysis.calls.incoming[func]) do
+      calls[graph.from[edge]], all[#all + 1] = true, graph.from[edge]
+      note_reading(graph.from[edge], graph.count[edge], depth[func])
+    end
+  end
+  return calls, all
+end
+
+---@param analysis luacpi.Analysis
+---@param share number of the run that would have taken a fixed time
+---@return boolean cpu whether the counted run's CPU time allows that
+---@return boolean wall
+local function kept_pace(analysis, share)
+  local slowdown = PACE * share + ORDINARY_SLOWDOWN * (1 - share)
+  local function allows(column, allowance)
+    local counted = runs.mean(analysis.runs.counted, column)
+    local sampled = runs.mean(analysis.runs.sampled, column)
+    return counted ~= nil and sampled ~= nil and counted <= slowdown * sampled + allowance
+  end
+  return allows("user_ns", 0), allows("wall_ns", START_NS + NS_PER_SPAN * #analysis.tables.spans)
+end
+
+---@param analysis luacpi.Analysis
+---@param loop luacpi.LoopFacts
+---@return number share of the run's cycles or instructions, whichever is more
+---@return boolean took_fixed_time as far as the runs' times can tell
+local function weigh(analysis, loop)
+  local scope = analysis.scope
+  local cycles = analysis.stacks:of_loop(scope, "cycles", loop)
+  local executed = analysis.runs.collectors.totals and analysis.totals:of_loop(loop)
+    or scope:loop_sum(loop, "executed")
+  local share = cycles / math.max(scope:total("cycles"), 1)
+  local cpu, wall = kept_pace(analysis, share)
+  local is_absurd = analysis.runs.counted[1].engine ~= "inline" and cycles > ABSURD_CPI * executed
+  return math.max(share, executed / scope:total("executed")), cpu or wall or is_absurd
+end
+
+---@param analysis luacpi.Analysis
+---@param loop luacpi.LoopFacts
+---@param largest integer
+---@return luacpi.LoopBody?
+local function body_of(analysis, loop, largest)
+  local size = collections.sum(loops.blocks(loop), analysis.blocks.length)
+  return size <= largest and exits.examine(analysis, loop) or nil
+end
+
+---@param agreement luacpi.Agreement
+---@param loop luacpi.LoopFacts
+---@param deed string
+local function doubt_loop(agreement, loop, deed)
+  local analysis, scope = agreement.analysis, agreement.analysis.scope
+  local name = functions.name(analysis.functions.all[loop.func])
+  local reason = ("the loop at 0x%x in %s %s, so each run does a different amount of work")
+    :format(analysis.blocks.address[loop.header], name, deed)
+  agreement:doubt(loop.func, reason, scope:loop_sum(loop, "cycles"), scope:loop_sum(loop, "executed"))
+  agreement:doubt_callees(loops.calls(analysis, loop), reason)
+end
+
+---@param agreement luacpi.Agreement
+---@param loop luacpi.LoopFacts
+---@param clock_calls table<integer, true>
+local function examine_deadline(agreement, loop, clock_calls)
+  local share, took_fixed_time = weigh(agreement.analysis, loop)
+  local body = share >= NOTABLE and body_of(agreement.analysis, loop, LARGEST_LOOP) or nil
+  for _, exit in ipairs(body and body.exits or {}) do
+    local clock = body and body:cause(exit) ~= "counter" and body:clock_behind(exit, clock_calls)
+    if clock == "result" or clock and took_fixed_time then
+      return doubt_loop(agreement, loop, "runs until the clock says so")
+    end
+  end
+end
+
+---@param agreement luacpi.Agreement
+local function find_deadlines(agreement)
+  local analysis, seen = agreement.analysis, {}
+  local clock_calls, readers = clock_readers(analysis)
+  for _, block in ipairs(readers) do
+    local is_repeated = (analysis.blocks.count[block] or 0) > 1
+    local loop = is_repeated and analysis.loops[analysis.functions.of[block]].innermost[block] or nil
+    while loop and not seen[loop] do
+      examine_deadline(agreement, loop, clock_calls)
+      seen[loop], loop = true, loop.parent
+    end
+  end
+end
+
+---@param body luacpi.LoopBody
+---@return table<string, integer> # how many of its exits have each cause
+local function causes_of(body)
+  local causes = { counter = 0, computed = 0, memory = 0 }
+  for _, exit in ipairs(body.exits) do
+    local cause = body:cause(exit)
+    causes[cause] = causes[cause] + 1
+  end
+  return causes
+end
+
+---@param body luacpi.LoopBody
+---@param loop luacpi.LoopFacts
+---@param yields table<integer, true> functions
+---@return boolean
+local function spins(body, loop, yields)
+  local analysis, causes, pauses = body.analysis, causes_of(body), body.roles.pause
+  for _, edge in ipairs(body.calls) do
+    pauses = pauses or yields[analysis.functions.of[analysis.graph.to[edge]]]
+  end
+  local retries = body.roles.swap and body.size <= LARGEST_LOCK and loop.iterations > 4 * loop.invocations
+  if pauses or retries then
+    return causes.counter < #body.exits
+  end
+  return causes.memory > 0 and causes.memory == #body.exits and not body:writes_blindly()
+end
+
+---@param agreement luacpi.Agreement
+---@param func integer
+---@param yields table<integer, true>
+local function find_spins(agreement, func, yields)
+  local analysis, scope = agreement.analysis, agreement.analysis.scope
+  for _, loop in ipairs(analysis.loops[func].all) do
+    local matters = false
+    for _, metric in ipairs({ "cycles", "executed" }) do
+      local whole = scope:sums("function", metric)[func] or 0
+      matters = matters or scope:loop_sum(loop, metric) > SIGNIFICANT * whole
+    end
+    local body = matters and body_of(analysis, loop, LARGEST_SPIN)
+    if body and spins(body, loop, yields) then
+      doubt_loop(agreement, loop, "spins until something else happens")
+    end
+  end
+end
+
+---In a program that sets a timer or sleeps: loops that end on a flag, or are never left at all.
+---@param agreement luacpi.Agreement
+---@param func integer
+local function find_timed_loops(agreement, func)
+  local analysis = agreement.analysis
+  for _, loop in ipairs(analysis.loops[func].all) do
+    local share, took_fixed_time = weigh(analysis, loop)
+    local body = share >= SIGNIFICANT and took_fixed_time and body_of(analysis, loop, LARGEST_LOOP)
+    if body and causes_of(body).memory == #body.exits then
+      doubt_loop(agreement, loop, "runs until a timer or another thread stops it")
+    end
+  end
+end
+
+---An interpreted loop cannot be examined. But counting slows an interpreter down a good deal, so
+---one that kept pace while it polled the clock was running to a deadline.
+---@param analysis luacpi.Analysis
+---@return boolean
+local function interprets_until_deadline(analysis)
+  local readings = 0
+  for _, func in ipairs(functions_named(analysis, CLOCKS)) do
+    readings = math.max(readings, analysis.calls.count[func])
+  end
+  local cpu, wall = kept_pace(analysis, 1)
+  if readings < 100 or not cpu or not wall or runs.mean(analysis.runs.sampled, "user_ns") < START_NS then
+    return false
+  end
+  local dispatches, functions_found = 0, analysis.functions
+  for block, count in ipairs(analysis.blocks.count) do
+    local is_dispatch = analysis.blocks.ending[block] == "indirect jump"
+      and not functions_found.all[functions_found.of[block]].stub
+    dispatches = is_dispatch and dispatches + count or dispatches
+  end
+  return dispatches > 0.002 * analysis.scope:total("executed")
+end
+
+---@param scope luacpi.Scope
+---@return integer[] functions with a notable part of the cycles or instructions
+local function notable_functions(scope)
+  local set = {}
+  for _, metric in ipairs({ "cycles", "executed" }) do
+    for func, value in pairs(scope:sums("function", metric)) do
+      set[func] = value >= NOTABLE * scope:total(metric) or set[func]
+    end
+  end
+  return native.sort(collections.keys(set), "ascending")
+end
+
+---Doubts the functions that wait.
+---@param agreement luacpi.Agreement
+---@return string? # a reason to doubt the whole run
+function waiting.examine(agreement)
+  local analysis, scope = agreement.analysis, agreement.analysis.scope
+  find_deadlines(agreement)
+  local yields = collections.set(functions_named(analysis, YIELDS))
+  for _, func in ipairs(notable_functions(scope)) do
+    find_spins(agreement, func, yields)
+  end
+  for func = 1, functions_named(analysis, TIMERS)[1] and #analysis.functions.all or 0 do
+    local is_sampled = analysis.stacks.nodes_of[func]
+    if is_sampled and analysis.stacks:of_function(scope, "cycles", func) >= SIGNIFICANT * scope:total("cycles") then
+      find_timed_loops(agreement, func)
+    end
+  end
+  if not agreement.reasons[1] and interprets_until_deadline(analysis) then
+    return "the program polls the clock and took no longer when counted, so it runs for a fixed time"
+  end
+end
+
+return waiting

@@ -1,0 +1,50 @@
+-- The rows of instructions.
+local blocks = require("luacpi.analysis.blocks")
+local class = require("luacpi.rows.class")
+local code = require("luacpi.rows.code")
+local costs = require("luacpi.rows.costs")
+
+---@type luacpi.Getters
+local fields = {
+  block = function(row) return row._scope.rows.block[blocks.split(row._id)] end,
+  func = function(row) return row.block.func end,
+  module = function(row) return row.func.module end,
+  loop = function(row) return row.block.loop end,
+  count = function(row) return row._scope.count[blocks.split(row._id)] end,
+  address = function(row) return row._scope.analysis.blocks:address_of(row._id) end,
+  bytes = function(row) return row._scope.analysis.blocks:bytes_of(row._id) end,
+  size = function(row) return row._scope.analysis.blocks:size_at(blocks.split(row._id)) end,
+  file = function(row) return row._scope.analysis.lines:of(row._id) end,
+  line = function(row) return select(2, row._scope.analysis.lines:of(row._id)) end,
+  inlined = function(row) return (row.inlines[1] or {}).name end,
+}
+
+function fields.inlines(row)
+  local lines = row._scope.analysis.lines
+  return lines:inlines_from(select(3, lines:of(row._id)))
+end
+
+-- Rows do not keep their disassembly, which would double the memory of an export.
+local decoded_row, decoded = nil, {}
+
+for position, name in ipairs({ "text", "category", "loads", "stores" }) do
+  fields[name] = function(row)
+    if decoded_row ~= row then
+      decoded_row, decoded = row, { row._scope.analysis.blocks:disassemble(row._id) }
+      decoded = not decoded[1] and row.size and { "(unknown)", "unknown" } or decoded
+    end
+    return decoded[position]
+  end
+end
+
+local methods = {}
+
+function methods._sum(row, metric)
+  return row._scope:instruction_sum(row._id, metric)
+end
+
+function methods._instructions(row)
+  return { row._id }
+end
+
+return class.new("instruction", costs.own, code.small, { fields = fields, methods = methods })

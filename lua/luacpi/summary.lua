@@ -1,0 +1,137 @@
+-- The lines at the head of a report: what ran, how it was measured, and what to beware of.
+local text = require("luacpi.text")
+
+local summary = {}
+
+local LABEL_WIDTH = 14
+local REASONS_SHOWN = 3
+local ENOUGH_SAMPLES = 100
+
+local SIDE_EFFECT_ADVICE = "For cycles, use --prepare CMD to reset the state before each run, "
+  .. "--twice to run it again anyway, or --once to sample the counted run."
+
+---@param label string
+---@param value string
+---@param style luacpi.Style?
+local function print_entry(label, value, style)
+  local width = math.max(text.page_width() - LABEL_WIDTH, LABEL_WIDTH)
+  label = text.shorten(text.escape(label), LABEL_WIDTH - 1)
+  for _, line in ipairs(text.wrap(text.escape(value), width)) do
+    print(text.paint(label, style or "dim") .. (" "):rep(LABEL_WIDTH - text.width(label)) .. line)
+    label = ""
+  end
+end
+
+---@param count integer
+---@param noun string
+---@return string
+local function counted(count, noun)
+  return ("%s %s%s"):format(text.count(count), noun, count == 1 and "" or "s")
+end
+
+---@param profile luacpi.Profile
+local function print_instructions(profile)
+  local runs = profile.counted_runs > 1 and " in " .. counted(profile.counted_runs, "run") or ""
+  local line = "%s, counted exactly%s by the %s engine"
+  print_entry("Instructions", line:format(text.count(profile.executed or 0), runs, profile.engine))
+end
+
+---@param profile luacpi.Profile
+local function print_cycles(profile)
+  local method = profile.cycles_estimated
+      and ("estimated from CPU time at %.2f GHz"):format(profile.clock_hz / 1e9)
+    or "counted by the hardware"
+  print_entry("Cycles", ("%s, %s"):format(text.short(profile.cycles), method))
+  if profile.cpi then
+    local figures = ("%s ± %s"):format(text.ratio(profile.cpi), text.ratio(profile.cpi_error))
+    print_entry("CPI", ("%s (IPC %s)"):format(figures, text.ratio(profile.ipc) or "-"))
+  end
+  for _, name in ipairs(profile.event_names) do
+    print_entry("Event", ("%s %s"):format(text.short(profile.events[name]), name))
+  end
+end
+
+---@param profile luacpi.Profile
+local function print_sampling(profile)
+  local runs = profile.sampled_runs > 1 and " in " .. counted(profile.sampled_runs, "run") or ""
+  local rate = profile.frequency and (" at %s Hz"):format(text.count(profile.frequency)) or ""
+  local samples, lost = text.count(profile.samples), text.count(profile.lost_samples)
+  local line = "%s%s by the %s sampler%s, %s lost"
+  print_entry("Samples", line:format(samples, runs, profile.sampler, rate, lost))
+  if profile.wall_ns and profile.user_ns and profile.system_ns then
+    local times = { profile.wall_ns, profile.user_ns, profile.system_ns }
+    line = "%s elapsed, %s user, %s kernel (not in the cycles)"
+    print_entry("Time", line:format(text.duration(times[1]), text.duration(times[2]), text.duration(times[3])))
+  end
+end
+
+---@param profile luacpi.Profile
+---@return boolean # whether a note says why there are no samples
+local function print_notes(profile)
+  local topics = {}
+  for _, note in ipairs(profile.notes) do
+    print_entry(note.topic:gsub("^%l", string.upper), note.text, "yellow")
+    topics[note.topic] = true
+  end
+  if topics["side effect"] and not profile.collectors.samples then
+    print_entry("", SIDE_EFFECT_ADVICE)
+  end
+  return topics["side effect"] or topics.interrupted or false
+end
+
+---@param profile luacpi.Profile
+local function print_disagreements(profile)
+  local reasons = profile.disagreements
+  for index = 1, math.min(#reasons, REASONS_SHOWN) do
+    print_entry("CPI withheld", reasons[index], "yellow")
+  end
+  if #reasons > REASONS_SHOWN then
+    print_entry("", ("and %s"):format(counted(#reasons - REASONS_SHOWN, "more reason")))
+  end
+  if #reasons > 0 then
+    print_entry("", "Make both runs do the same work (--prepare CMD), or measure one with --once.")
+  end
+end
+
+---@param profile luacpi.Profile
+---@param is_explained boolean
+local function print_advice(profile, is_explained)
+  local samples = profile.samples
+  if not samples and not is_explained then
+    print_entry("No cycles", "Nothing was sampled. For CPI, record with --collect counts,samples.")
+  elseif samples and samples < ENOUGH_SAMPLES then
+    local verdict = samples == 0 and "The run was too short to sample." or "The run was short."
+    local advice = " For %s, give it more work, or add --repeat N or a higher -F."
+    print_entry(
+      samples == 0 and "No cycles" or "Few samples",
+      verdict .. advice:format(samples == 0 and "cycles" or "firmer cycles"),
+      "yellow"
+    )
+  end
+  if not profile.collectors.counts then
+    print_entry("No counts", "Nothing was counted. For CPI, record with --collect counts,samples.")
+  end
+end
+
+---@param profile luacpi.Profile
+function summary.print(profile)
+  print(text.paint(text.shorten(text.escape(profile.command), text.page_width()), "bold"))
+  if (profile.exit_status or 0) ~= 0 then
+    print_entry("Exit status", tostring(profile.exit_status), "red")
+  end
+  if profile.collectors.counts then
+    print_instructions(profile)
+  end
+  if (profile.samples or 0) > 0 then
+    print_cycles(profile)
+    print_sampling(profile)
+  end
+  local is_explained = print_notes(profile)
+  print_disagreements(profile)
+  print_advice(profile, is_explained)
+  if profile.filter then
+    print_entry("Filter", profile.filter)
+  end
+end
+
+return summary
