@@ -4,9 +4,11 @@
 #include <lauxlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "arch/disassemble.h"
+#include "base/clock.h"
 #include "lua/embedded.h"
 #include "lua/sort.h"
 #include "lua/views.h"
@@ -105,6 +107,15 @@ void native_push_stream(lua_State *lua, FILE *stream)
     *push_closed_file(lua) = (luaL_Stream){stream, keep_open};
 }
 
+static int native_modified(lua_State *lua)
+{
+    struct stat status;
+    if (stat(luaL_checkstring(lua, 1), &status) != 0 || !S_ISREG(status.st_mode))
+        return 0;
+    lua_pushinteger(lua, timespec_ns(status.st_mtim));
+    return 1;
+}
+
 static int native_embedded(lua_State *lua)
 {
     const char *path = luaL_checkstring(lua, 1);
@@ -135,6 +146,7 @@ static int open_native(lua_State *lua)
         {"sort", sort_ids},
         {"terminal_width", native_terminal_width},
         {"create", native_create},
+        {"modified", native_modified},
         {"embedded", native_embedded},
         {"embedded_paths", native_embedded_paths},
         {0},

@@ -85,10 +85,12 @@ static uint32_t summed_columns(const struct table *table)
 
 static struct cells key_of(const struct table *table, uint32_t summed, struct cells cells)
 {
-    enum { MODULE_PATH, MODULE_BUILD_ID };
+    enum { MODULE_PATH, MODULE_BUILD_ID, MODULE_VERSION, MODULE_MODIFIED };
     for (size_t index = 0; index < table->column_count; index++)
         if (summed >> index & 1)
             cells.values[index] = 0;
+    if (table->id == TABLE_modules)
+        cells.values[MODULE_MODIFIED] = 0;
     if (table->id == TABLE_modules && cells.values[MODULE_BUILD_ID])
         cells.values[MODULE_PATH] = 0;
     return cells;

@@ -45,9 +45,10 @@
     INTEGER(executed) /* nil in a run that was only sampled */
 
 #define MODULE_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                   \
-    TEXT(path)       /* or "[vdso]", or "[generated]" for all code that no ELF file backs */       \
-    TEXT(build_id)   /* hexadecimal */                                                             \
-    INTEGER(version) /* 0, or N for code that was the Nth replacement at its address */
+    TEXT(path)        /* or "[vdso]", or "[generated]" for all code that no ELF file backs */      \
+    TEXT(build_id)    /* hexadecimal */                                                            \
+    INTEGER(version)  /* 0, or N for code that was the Nth replacement at its address */           \
+    INTEGER(modified) /* when the file was, in ns since 1970 */
 
 // Straight-line code from an address where control arrived up to the next branch, call, return or
 // system call. Spans overlap, sharing their ends. An instruction completed as often as the sum of

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 enum { LARGEST_COPY = 16 << 20 };
@@ -77,35 +78,46 @@ static bool deserves_copy(const char *path, size_t size)
            strncmp(path, "/lib", strlen("/lib")) != 0;
 }
 
+static void *copy_file(int descriptor, size_t size)
+{
+    void *image = elf_image_allocate(size);
+    if (image && pread(descriptor, image, size, 0) != (ssize_t)size)
+        memset(image, 0, size);
+    return image;
+}
+
+// libelf takes an image in memory to be writable.
+static void *map_file(int descriptor, size_t size)
+{
+    void *image =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
+    return image == MAP_FAILED ? NULL : image;
+}
+
 struct elf_file *elf_file_read(const char *path, int descriptor, const struct stat *status)
 {
     Elf64_Ehdr header;
     if (pread(descriptor, &header, sizeof header, 0) != sizeof header || !is_elf(&header))
         return NULL;
     size_t size = status->st_size;
-    if (deserves_copy(path, size)) {
-        void *copy = elf_image_allocate(size);
-        if (copy && pread(descriptor, copy, size, 0) != status->st_size)
-            memset(copy, 0, size);
-        return elf_file_adopt(path, copy, size);
-    }
-    // libelf takes an image in memory to be writable.
-    void *image =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
-    struct elf_file *file = elf_file_adopt(path, image == MAP_FAILED ? NULL : image, size);
-    if (file)
+    bool mapped = !deserves_copy(path, size);
+    void *image = mapped ? map_file(descriptor, size) : copy_file(descriptor, size);
+    struct elf_file *file = elf_file_adopt(path, image, size);
+    if (file) {
         file->status = *status;
+        file->mapped = mapped;
+    }
     return file;
 }
 
 bool elf_file_changed(const struct elf_file *file)
 {
     struct stat now;
-    if (!file || !file->status.st_ino || stat(file->path, &now) != 0 ||
+    if (!file || !file->mapped || stat(file->path, &now) != 0 ||
         now.st_ino != file->status.st_ino || now.st_dev != file->status.st_dev)
         return false;
     return now.st_size != file->status.st_size ||
-           memcmp(&now.st_mtim, &file->status.st_mtim, sizeof now.st_mtim) != 0;
+           timespec_ns(now.st_mtim) != timespec_ns(file->status.st_mtim);
 }
 
 struct elf_file *elf_file_open(const char *path)

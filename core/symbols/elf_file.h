@@ -15,7 +15,8 @@ struct elf_file {
     Elf *elf;
     char *path;
     struct bytes image;
-    struct stat status; // of the file, if the image is a mapping that would show changes to it
+    struct stat status; // zero if no file is behind the image
+    bool mapped;        // so that changes to the file would show in the image
     const Elf64_Phdr *segments;
     size_t segment_count;
 };

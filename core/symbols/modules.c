@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "symbols/cfi.h"
 #include "symbols/debug_info.h"
 #include "symbols/functions.h"
@@ -253,9 +254,12 @@ row_id module_row(struct module *module)
     if (module->row)
         return module->row;
     struct profile *profile = module->modules->profile;
+    const struct elf_file *file = module->original->file;
+    int64_t modified = file ? timespec_ns(file->status.st_mtim) : 0;
     const char *build_id = module->original->build_id;
-    module->row = PROFILE_ADD(profile, modules, .path = profile_add_text(profile, module->path),
-                              .build_id = profile_add_text(profile, *build_id ? build_id : NULL),
-                              .version = module->version);
+    module->row =
+        PROFILE_ADD(profile, modules, .path = profile_add_text(profile, module->path),
+                    .build_id = profile_add_text(profile, *build_id ? build_id : NULL),
+                    .version = module->version, .modified = modified ? modified : PROFILE_NIL);
     return module->row;
 }

@@ -48,6 +48,19 @@ function text.escape(value)
   return (value:gsub("[^ -~][\x80-\xbf]*", escape_character))
 end
 
+---@param sequence string
+---@return string?
+local function escape_invalid(sequence)
+  return not utf8.len(sequence) and (sequence:gsub(".", escape_byte)) or nil
+end
+
+---Writes only the bytes that are not UTF-8 as `\xNN`, for formats that can quote the rest.
+---@param value string
+---@return string
+function text.repair(value)
+  return utf8.len(value) and value or (value:gsub("[\x80-\xff][\x80-\xbf]*", escape_invalid))
+end
+
 ---@param value string escaped text
 ---@return integer # terminal columns
 function text.width(value)
@@ -156,6 +169,20 @@ function text.short(number)
     number, power = number / 1000, power + 1
   end
   return text.ratio(number) .. ("kMGTPE"):sub(power, power)
+end
+
+---For other programs to read. A fraction always has a point, which YAML 1.1 demands.
+---@param number number
+---@return string? # nil for infinity and NaN
+function text.decimal(number)
+  if math.type(number) == "integer" then
+    return ("%d"):format(number)
+  elseif number == 0 then
+    return "0.0"
+  elseif number - number == 0 then
+    local digits = ("%.10g"):format(number)
+    return digits:find(".", 1, true) and digits or (digits:gsub("%d+", "%0.0", 1))
+  end
 end
 
 ---@param share number? 0 to 1

@@ -36,6 +36,10 @@ function native.terminal_width(file) end
 ---@return string? problem
 function native.create(path) end
 
+---@param path string
+---@return integer? ns since 1970; nothing unless it is a regular file
+function native.modified(path) end
+
 ---@param path string within the source tree: "scripts/report.lua"
 ---@return string? contents
 function native.embedded(path) end
