@@ -1,4 +1,6 @@
 -- Seeded generators of the workloads' inputs. Each writes to an open file.
+local shell = require("bench.shell")
+
 local inputs = {}
 
 local random = math.random
@@ -72,6 +74,45 @@ function inputs.c_source(file, functions)
     end
     file:write("  return sum;\n}\n")
   end
+end
+
+---A C program in which each function runs as long as any other, so that its profile grows in step.
+---@param file file*
+---@param functions integer
+function inputs.c_program(file, functions)
+  file:write("unsigned f0(unsigned x, int depth) { return x + depth; }\n")
+  for index = 1, functions do
+    file:write(("unsigned f%d(unsigned x, int depth)\n{\n"):format(index))
+    for _ = 1, 6 do
+      local loop = "  for (int i = 0; i < 500; i++)\n    if (x & %d) x = x * %d + i; else x += %d;\n"
+      file:write(loop:format(1 << random(0, 9), random(3, 99), random(999)))
+    end
+    file:write(("  return depth ? f%d(x, depth - 1) : x;\n}\n"):format(random(0, index - 1)))
+  end
+  file:write("int main(void)\n{\n")
+  for index = 1, functions do
+    file:write(("  f%d(%d, 3);\n"):format(index, index))
+  end
+  file:write("}\n")
+end
+
+---The quoted path of a generated input, which is made on first use.
+---@param generator string
+---@param size integer
+---@param extension string
+---@return string
+function inputs.file(generator, size, extension)
+  local path = shell.path(("%s-%d.%s"):format(generator, size, extension))
+  local cached <close> = io.open(path)
+  if not cached then
+    shell.run("true") -- makes the folder
+    math.randomseed(size)
+    local file = assert(io.open(path .. ".part", "w"))
+    inputs[generator](file, size)
+    assert(file:close())
+    assert(os.rename(path .. ".part", path))
+  end
+  return shell.quote(path)
 end
 
 return inputs

@@ -3,24 +3,9 @@ local harness = require("harness")
 local inputs = require("bench.inputs")
 local shell = require("bench.shell")
 
----The quoted path of a generated input, which is made on first use.
-local function generated(generator, size, extension)
-  local path = shell.path(("%s-%d.%s"):format(generator, size, extension))
-  local cached <close> = io.open(path)
-  if not cached then
-    shell.run("true") -- makes the folder
-    math.randomseed(size)
-    local file = assert(io.open(path .. ".part", "w"))
-    inputs[generator](file, size)
-    assert(file:close())
-    assert(os.rename(path .. ".part", path))
-  end
-  return shell.quote(path)
-end
-
 local function compressor(command, megabytes)
   return function()
-    return command .. " -c " .. generated("text", megabytes << 20, "txt")
+    return command .. " -c " .. inputs.file("text", megabytes << 20, "txt")
   end
 end
 
@@ -32,7 +17,7 @@ end
 
 local function compiler()
   local cc1 = shell.run("gcc -print-prog-name=cc1"):match("[^\n]+")
-  return ("%s -quiet -O2 -o - %s"):format(shell.quote(cc1), generated("c_source", 150, "c"))
+  return ("%s -quiet -O2 -o - %s"):format(shell.quote(cc1), inputs.file("c_source", 150, "c"))
 end
 
 ---@type { name: string, command: fun(): string }[]

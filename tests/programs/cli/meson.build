@@ -1,1 +1,4 @@
-programs += {}
+programs += {
+  'on_terminal': {'sources': files('on_terminal.c')},
+  'terminal_reader': {'sources': files('terminal_reader.c')},
+}

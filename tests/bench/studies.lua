@@ -1,0 +1,75 @@
+-- Measurements of one thing each: the accuracy of CPI, and the cost of a report.
+local harness = require("harness")
+local inputs = require("bench.inputs")
+local luacpi = require("bench.luacpi")
+local results = require("bench.results")
+local shell = require("bench.shell")
+local workloads = require("bench.workloads")
+
+-- In cycles, on Intel cores since Nehalem and AMD's since Zen.
+local CHAINS = { { name = "add_chain", latency = 1 }, { name = "multiply_chain", latency = 3 } }
+
+local function chains()
+  for _, sampler in ipairs({ "perf", "ptrace" }) do
+    if luacpi.can_use(sampler) then
+      shell.run(("%s record --sampler %s -- %s 20000000"):format(
+        luacpi.binary, sampler, harness.program("chains")))
+      for _, chain in ipairs(CHAINS) do
+        local cpi = luacpi.number(([[(function()
+          for _, func in ipairs(profile:functions()) do
+            if func.name == %q then return func.cpi end
+          end
+        end)()]]):format(chain.name))
+        local label = ("CPI of %s, by %s"):format(chain.name, sampler)
+        if cpi then
+          results.target(label, cpi, chain.latency * 0.9, chain.latency * 1.1)
+        else
+          results.fault("there is no " .. label)
+        end
+      end
+    end
+  end
+end
+
+local function best_timing(command, rounds)
+  local best = shell.time(command)
+  for _ = 2, rounds do
+    local timing = shell.time(command)
+    best = timing.seconds < best.seconds and timing or best
+  end
+  return best
+end
+
+local function time_report(command, rounds)
+  shell.time(luacpi.binary .. " record -- " .. command)
+  return best_timing(luacpi.binary .. " report report.lua", rounds)
+end
+
+local function report(rounds)
+  local compile = workloads[#workloads].command()
+  local timing = time_report(compile, rounds)
+  local ratio = timing.seconds / best_timing(compile, rounds).seconds
+  results.target(("report.lua on cc1 (%.2f s) over native"):format(timing.seconds), ratio, nil, 2)
+  results.target("its peak memory, in MB", timing.megabytes, nil, 500)
+end
+
+local function scaling(rounds)
+  local timings, spans = {}, {}
+  for index, functions in ipairs({ 1000, 10000 }) do
+    local program, source = "./functions-" .. functions, inputs.file("c_program", functions, "c")
+    shell.run(("test -x %s || gcc -g -o %s %s"):format(program, program, source))
+    timings[index] = time_report(program, rounds)
+    spans[index] = luacpi.number("#profile.tables.spans")
+  end
+  local growth = spans[2] / spans[1]
+  local label = ("report.lua on a profile %.1f times the size: "):format(growth)
+  results.target(label .. "time", timings[2].seconds / timings[1].seconds, nil, 12)
+  results.target(label .. "memory", timings[2].megabytes / timings[1].megabytes, nil, 12)
+end
+
+---@type { name: string, measure: fun(rounds: integer) }[]
+return {
+  { name = "chains", measure = chains },
+  { name = "report", measure = report },
+  { name = "scaling", measure = scaling },
+}
