@@ -27,9 +27,14 @@ embedded = files(
   'luacpi/analysis/waiting.lua',
   'luacpi/collections.lua',
   'luacpi/columns.lua',
+  'luacpi/compare.lua',
+  'luacpi/csv.lua',
+  'luacpi/export.lua',
   'luacpi/filter.lua',
   'luacpi/host.lua',
   'luacpi/init.lua',
+  'luacpi/json.lua',
+  'luacpi/listing.lua',
   'luacpi/options.lua',
   'luacpi/rows/block.lua',
   'luacpi/rows/call.lua',
@@ -49,9 +54,12 @@ embedded = files(
   'luacpi/rows/thread.lua',
   'luacpi/script.lua',
   'luacpi/session.lua',
+  'luacpi/source.lua',
+  'luacpi/structure.lua',
   'luacpi/summary.lua',
   'luacpi/table.lua',
   'luacpi/text.lua',
+  'luacpi/yaml.lua',
 )
 
 sources += files('native.c', 'scripts.c', 'sort.c', 'views.c')

@@ -1,5 +1,13 @@
 # The built-in scripts. They are also installed, as starting points for users' own.
 scripts = files(
+  'annotate.lua',
+  'callgrind.lua',
+  'csv.lua',
+  'diff.lua',
+  'folded.lua',
+  'json.lua',
+  'mix.lua',
   'report.lua',
+  'yaml.lua',
 )
 install_data(scripts, install_dir: get_option('datadir') / 'luacpi/scripts')

@@ -71,7 +71,7 @@ local columns = {
   iterations = { title = "iterations", value = "iterations", format = text.short },
   trips = {
     title = "per entry",
-    value = function(loop) return loop.invocations and loop.iterations / loop.invocations end,
+    value = "iterations_per_invocation",
     format = function(trips) return trips < 100 and ("%.1f"):format(trips) or text.short(trips) end,
     optional = 4,
   },

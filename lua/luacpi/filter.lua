@@ -12,6 +12,7 @@ filter.FIELDS = collections.set([[
   kind executed samples raw_samples cycles raw_cycles cpi ipc share cpi_error cpi_withheld
   few_samples events module name mangled path build_id version func address size calls stub
   total_executed total_samples total_cycles total_cpi parent depth invocations iterations header
+  total_ipc iterations_per_invocation modified
   irreducible first_line last_line block loop count ending text bytes category loads stores file
   line inlined inlines index process length total_share cycles_per_iteration executed_per_iteration
 ]])

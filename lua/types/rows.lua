@@ -29,6 +29,7 @@
 ---@field total_cycles integer?
 ---@field total_share number? 0 to 1 of all cycles
 ---@field total_cpi number?
+---@field total_ipc number?
 
 ---Something that holds code. Each method gives a new array of the rows that pass --filter, the
 ---most expensive first: by cycles, then by instructions executed. The blocks and instructions of a
@@ -107,6 +108,7 @@ function Profile:stacks(listing) end
 ---@field name string the file's name, or "[vdso]", or "[generated]"
 ---@field path string
 ---@field build_id string? hexadecimal
+---@field modified integer? when its file was, in ns since 1970
 ---@field index integer from 1, in the order of the profile
 ---@field module luacpi.Module itself, so that one filter suits every kind of row
 
@@ -163,6 +165,7 @@ function Function:callees() end
 ---@field irreducible boolean whether control also entered it elsewhere than at the header
 ---@field invocations integer? times entered from outside; nil within a thread or process
 ---@field iterations integer? header executions, less those of an inner loop on the same header
+---@field iterations_per_invocation number?
 ---@field cycles_per_iteration number? callees included
 ---@field executed_per_iteration number? callees included
 ---@field size integer instructions in its code, nested loops included
@@ -175,6 +178,10 @@ local Loop = {}
 ---The loops directly inside it. --filter does not apply.
 ---@return luacpi.Loop[]
 function Loop:children() end
+
+---The loop less its nested loops: their code and what they call are not in its costs.
+---@return luacpi.Loop
+function Loop:without_children() end
 
 ---The blocks that lead back to its header, in address order. --filter does not apply.
 ---@return luacpi.Block[]

@@ -10,6 +10,7 @@ local loops = {}
 ---@field func integer
 ---@field parent luacpi.LoopFacts?
 ---@field children luacpi.LoopFacts[]
+---@field whole? luacpi.LoopFacts where these facts are those of a loop without its children
 
 ---@class luacpi.Forest
 ---@field all luacpi.LoopFacts[] each after its parent

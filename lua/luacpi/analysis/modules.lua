@@ -7,15 +7,16 @@ local modules = {}
 ---@field of integer[] the module of each row of the `modules` table
 ---@field path string[]
 ---@field build_id string[]
+---@field modified integer[]
 
 ---@param analysis luacpi.Analysis
 ---@return luacpi.Modules
 function modules.build(analysis)
-  local result, known = { of = {}, path = {}, build_id = {} }, collections.groups()
-  for row, path, build_id in analysis.tables.modules:rows("path", "build_id") do
+  local result, known = { of = {}, path = {}, build_id = {}, modified = {} }, collections.groups()
+  for row, path, build_id, modified in analysis.tables.modules:rows("path", "build_id", "modified") do
     local id = known[path][build_id or ""] or #result.path + 1
     known[path][build_id or ""], result.of[row] = id, id
-    result.path[id], result.build_id[id] = path, build_id
+    result.path[id], result.build_id[id], result.modified[id] = path, build_id, modified
   end
   return result
 end

@@ -122,6 +122,9 @@ end
 ---@param metric string
 ---@return integer # with its nested loops
 function Scope:loop_sum(loop, metric)
+  if loop.whole then
+    return collections.sum(loop.nodes, self:sums("block", metric))
+  end
   local sums = self.known.loop[metric] or {}
   if not sums[loop] then
     local all, by_block = self.analysis.loops[loop.func].all, self:sums("block", metric)

@@ -147,7 +147,7 @@ end
 ---@return integer
 function Stacks:of_loop(scope, metric, loop)
   local own, subtree = scope:sums("node", metric), scope:sums("subtree", metric)
-  local nest, innermost = collections.set(loops.nest(loop)), self.analysis.loops[loop.func].innermost
+  local nest, innermost = collections.set(loop.whole and { loop.whole } or loops.nest(loop)), self.analysis.loops[loop.func].innermost
   local sum, finish = scope:loop_sum(loop, metric), 0
   for _, node in ipairs(self.nodes_of[loop.func] or {}) do
     if self.position[node] >= finish and nest[innermost[self.block[node]]] then

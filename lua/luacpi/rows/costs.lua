@@ -105,6 +105,11 @@ function total.total_cpi(row)
   return cpi and row._scope.analysis.agreement:trusts_total(func, cycles, executed) and cpi or nil
 end
 
+function total.total_ipc(row)
+  local cpi = row.total_cpi
+  return cpi and cpi > 0 and 1 / cpi or nil
+end
+
 ---For rows whose `_id` indexes a level of their scope's sums.
 ---@param level luacpi.Level
 ---@return luacpi.Traits

@@ -29,6 +29,10 @@ function fields.iterations(row)
   return loop.iterations == scope.analysis.blocks.count[loop.header] and row.header.count or nil
 end
 
+function fields.iterations_per_invocation(row)
+  return (row.invocations or 0) > 0 and row.iterations / row.invocations or nil
+end
+
 function fields.size(row)
   return collections.sum(loops.blocks(row._id), row._scope.analysis.blocks.length)
 end
@@ -76,6 +80,11 @@ end
 function methods.children(row)
   local children = listing.new(row._scope, { all = true }):take("loop", row._id.children)
   return listing.ranked(children, "cycles", "executed")
+end
+
+function methods.without_children(row)
+  local facts = setmetatable({ children = {}, whole = row._id.whole or row._id }, { __index = row._id })
+  return row._id.children[1] and setmetatable({ _scope = row._scope, _id = facts }, getmetatable(row)) or row
 end
 
 function methods.back_edges(row)

@@ -8,6 +8,7 @@ local fields = {
   module = function(row) return row end,
   index = function(row) return row._id end,
   path = function(row) return row._scope.analysis.modules.path[row._id] end,
+  modified = function(row) return row._scope.analysis.modules.modified[row._id] end,
   build_id = function(row) return row._scope.analysis.modules.build_id[row._id] end,
 }
 

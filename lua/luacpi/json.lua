@@ -1,0 +1,78 @@
+-- Writes JSON. Its scalars are valid YAML too.
+local export = require("luacpi.export")
+local text = require("luacpi.text")
+
+local json = {}
+
+local ESCAPES = { ['"'] = '\\"', ["\\"] = "\\\\", ["\n"] = "\\n", ["\t"] = "\\t" }
+
+---@param character string
+---@return string?
+local function escape(character)
+  local code = utf8.codepoint(character)
+  return ESCAPES[character] or code <= 0xffff and ("\\u%04x"):format(code) or nil
+end
+
+---@param value table
+---@return string
+local function encode_table(value)
+  local parts = {}
+  if value[1] ~= nil or next(value) == nil then
+    for index, item in ipairs(value) do
+      parts[index] = json.encode(item)
+    end
+    return "[" .. table.concat(parts, ",") .. "]"
+  end
+  for key, item in pairs(value) do
+    parts[#parts + 1] = json.encode(tostring(key)) .. ":" .. json.encode(item)
+  end
+  table.sort(parts)
+  return "{" .. table.concat(parts, ",") .. "}"
+end
+
+---Bytes that are not UTF-8 become the text `\xNN`. An empty table is an array.
+---@param value nil|boolean|number|string|table
+---@return string
+function json.encode(value)
+  if type(value) == "string" then
+    return '"' .. text.repair(value):gsub('[%c"\\\xc2-\xf4][\x80-\xbf]*', escape) .. '"'
+  elseif type(value) == "number" then
+    return text.decimal(value) or "null"
+  elseif type(value) == "table" then
+    return encode_table(value)
+  end
+  return value == nil and "null" or tostring(value)
+end
+
+---@param ... luacpi.ExportColumn[]
+---@return fun(row: any): string # the members of a row's object, in order, without the braces
+function json.members(...)
+  local titles, getters = export.compile(...)
+  local encoded, parts = export.encoder(json.encode), {}
+  for index, title in ipairs(titles) do
+    parts[2 * index - 1] = (index > 1 and "," or "") .. json.encode(title) .. ":"
+  end
+  return function(row)
+    for index = 1, #getters do
+      local value = getters[index](row)
+      parts[2 * index] = value == nil and "null" or encoded[value]
+    end
+    return table.concat(parts)
+  end
+end
+
+---Writes the items of an array, an object to a line. The brackets are the caller's.
+---@param file file*
+---@param ... luacpi.ExportColumn[]
+---@return fun(rows: any[]) # adds rows
+function json.writer(file, ...)
+  local members, opening = json.members(...), "\n{"
+  return function(rows)
+    for _, row in ipairs(rows) do
+      file:write(opening, members(row), "}")
+      opening = ",\n{"
+    end
+  end
+end
+
+return json

@@ -1,0 +1,117 @@
+local layout = require("luacpi.table")
+local listing = require("luacpi.listing")
+local luacpi = require("luacpi")
+local text = require("luacpi.text")
+
+local HOT, WARM = 0.1, 0.02 -- parts of a function's cost
+
+---@param profile luacpi.Profile
+---@param options table<string, any>
+---@return luacpi.Function[]
+local function choose(profile, options)
+  local chosen, functions = {}, profile:functions()
+  for _, name in ipairs(options["function"]) do
+    local exact, partial = {}, {}
+    for _, func in ipairs(functions) do
+      exact[#exact + 1] = (func.name == name or func.mangled == name) and func or nil
+      partial[#partial + 1] = func.name:find(name, 1, true) and func or nil
+    end
+    if #exact + #partial == 0 then
+      luacpi.fail("no function named like '%s' ran; report.lua lists those that did", name)
+    end
+    local found = exact[1] and exact or partial
+    table.move(found, 1, #found, #chosen + 1, chosen)
+  end
+  return chosen[1] and chosen or table.move(functions, 1, math.floor(math.min(options.limit, #functions)), 1, {})
+end
+
+---@param func luacpi.Function
+---@return string
+local function summary(func)
+  local parts = { text.escape(func.module.name) }
+  local function add(format, value)
+    parts[#parts + 1] = value and format:format(value)
+  end
+  add(func.calls == 1 and "%s call" or "%s calls", text.count(func.calls))
+  add("%s instructions", text.count(func.executed))
+  if (func.samples or 0) > 0 then
+    add("%s of cycles", text.percent(func.share))
+    add("CPI %s", text.ratio(func.cpi))
+    add("no CPI: %s", func.cpi_withheld and text.escape(func.cpi_withheld))
+  end
+  return table.concat(parts, ", ")
+end
+
+---The columns of costs, and after them the given ones. Rows without `costs` are left blank.
+---@param func luacpi.Function
+---@param ... luacpi.Column
+---@return luacpi.Column[]
+local function columns_for(func, ...)
+  local function column(title, known, show)
+    return {
+      title = title,
+      value = function(row) return known and (row.costs and show(row.costs, row) or "") or nil end,
+      style = function(row) return row.part >= HOT and "red" or row.part >= WARM and "yellow" or nil end,
+    }
+  end
+  local sampled = (func.cycles or 0) > 0
+  return {
+    column(sampled and "cycles" or "part", true, function(_, row) return row.part > 0 and text.percent(row.part) end),
+    column("CPI", sampled and func.cpi, function(costs)
+      return (costs.cpi or 0) > 0 and (costs.few_samples and "~" or "") .. text.ratio(costs.cpi)
+    end),
+    column("executed", func.executed, function(costs) return text.count(costs.executed) end),
+    ...,
+  }
+end
+
+---@param func luacpi.Function
+---@param options table<string, any>
+local function show_source(func, options)
+  for _, file in ipairs(listing.source(func, options.all, options.source_path)) do
+    print("\n" .. text.paint(text.escape(file.path), "cyan") .. (file.problem and " " .. text.paint("(" .. file.problem .. ")", "yellow") or ""))
+    layout.print(nil, file.rows, columns_for(func,
+      { title = "line", value = "label", style = "dim" },
+      { title = "", value = "text", shorten = "end" }))
+  end
+end
+
+---@param func luacpi.Function
+---@param options table<string, any>
+local function show_code(func, options)
+  print()
+  layout.print(nil, listing.code(func, options.all), columns_for(func,
+    { title = "address", value = "label", style = "dim" },
+    { title = "", value = "text", shorten = "end" },
+    { title = "source", value = "source", shorten = "start", optional = 1, style = "dim" }))
+end
+
+---@type luacpi.Script
+return {
+  about = "Source and disassembly with counts and CPI",
+  wants = { "counts", "samples" },
+  options = {
+    ["function"] = { many = true, value = "NAME", help = "show this function, or all whose names contain this" },
+    limit = { default = 3, help = "otherwise, how many of the hottest functions to show" },
+    all = { default = false, help = "show the cold parts of long functions too" },
+    source = { default = true, help = "show source; --no-source leaves it out" },
+    assembly = { default = true, help = "show instructions; --no-assembly leaves them out" },
+    source_path = { many = true, value = "DIR", help = "look for source files here first" },
+  },
+  report = function(profile, options)
+    local functions = choose(profile, options)
+    if #functions == 0 then
+      print("No function matches.")
+    end
+    for index, func in ipairs(functions) do
+      print((index > 1 and "\n\n" or "") .. text.paint(text.escape(func.name), "bold"))
+      print(summary(func))
+      if options.source then
+        show_source(func, options)
+      end
+      if options.assembly then
+        show_code(func, options)
+      end
+    end
+  end,
+}

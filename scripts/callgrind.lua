@@ -1,0 +1,108 @@
+local luacpi = require("luacpi")
+local text = require("luacpi.text")
+
+local UNKNOWN = "???"
+
+---The format spells a name out once, and gives only its number after that.
+---@return fun(name: string): string
+local function numbering()
+  local numbers, count = {}, 0
+  return function(name)
+    if numbers[name] then
+      return numbers[name]
+    end
+    count = count + 1
+    numbers[name] = ("(%d)"):format(count)
+    return numbers[name] .. " " .. text.escape(name)
+  end
+end
+
+---Viewers would merge functions that have the same file and name.
+---@param profile luacpi.Profile
+---@return table<luacpi.Function, string>
+local function distinct_names(profile)
+  local names, uses = {}, {}
+  for _, func in ipairs(profile:functions({ all = true })) do
+    local key = (func.file or "") .. "\0" .. func.name
+    uses[key] = (uses[key] or 0) + 1
+    names[func] = uses[key] == 1 and func.name or ("%s #%d"):format(func.name, uses[key])
+  end
+  return names
+end
+
+---@param profile luacpi.Profile
+---@return string events
+---@return fun(executed: integer?, cycles: integer?, samples: integer?): string
+local function measured(profile)
+  if not profile.samples then
+    return "Ir", function(executed) return ("%d"):format(executed or 0) end
+  elseif not profile.executed then
+    return "Cycles Samples", function(_, cycles, samples)
+      return ("%d %d"):format(cycles or 0, samples or 0)
+    end
+  end
+  return "Ir Cycles Samples", function(executed, cycles, samples)
+    return ("%d %d %d"):format(executed or 0, cycles or 0, samples or 0)
+  end
+end
+
+---@param func luacpi.Function
+---@return table<luacpi.Instruction, { callee: luacpi.Function, site: luacpi.Site }[]>
+local function calls_by_instruction(func)
+  local calls = {}
+  for _, call in ipairs(func:callees()) do
+    for _, site in ipairs(call.sites) do
+      if site.total_executed and (site.count or 0) > 0 then -- the format demands both
+        calls[site.instruction] = calls[site.instruction] or {}
+        table.insert(calls[site.instruction], { callee = call.callee, site = site })
+      end
+    end
+  end
+  return calls
+end
+
+---@type luacpi.Script
+return {
+  about = "callgrind.out, for KCachegrind and callgrind_annotate",
+  wants = { "counts", "totals", "samples" },
+  report = function(profile)
+    local file, path = luacpi.create("callgrind.out")
+    luacpi.note("writing %s", path)
+    local events, costs = measured(profile)
+    local object, source, symbol = numbering(), numbering(), numbering()
+    local names = distinct_names(profile)
+
+    local function write_call(func, position, callee, site)
+      file:write("cob=", object(callee.module.path), "\ncfi=", source(callee.file or UNKNOWN),
+        "\ncfn=", symbol(names[callee]), "\n")
+      -- What a function spends in itself is in its own cost already.
+      local beneath = callee ~= func and site or {}
+      file:write(("calls=%d 0x%x %d\n"):format(site.count, callee.address, callee.line or 0),
+        position, costs(beneath.total_executed, beneath.total_cycles, beneath.total_samples), "\n")
+    end
+
+    local function write_function(func)
+      local current, calls = func.file or UNKNOWN, calls_by_instruction(func)
+      file:write("\nob=", object(func.module.path), "\nfl=", source(current),
+        "\nfn=", symbol(names[func]), "\n")
+      for _, row in ipairs(func:instructions({ all = true })) do
+        if row.file and row.file ~= current then
+          current = row.file
+          file:write("fi=", source(current), "\n")
+        end
+        local position = ("0x%x %d "):format(row.address, row.line or 0)
+        file:write(position, costs(row.executed, row.cycles, row.samples), "\n")
+        for _, call in ipairs(calls[row] or {}) do
+          write_call(func, position, call.callee, call.site)
+        end
+      end
+    end
+
+    file:write("# callgrind format\nversion: 1\ncreator: luacpi-", luacpi.version,
+      "\ncmd: ", text.escape(profile.command), "\npositions: instr line\nevents: ", events,
+      "\nsummary: ", costs(profile.executed, profile.cycles, profile.samples), "\n")
+    for _, func in ipairs(profile:functions()) do
+      write_function(func)
+    end
+  end,
+}

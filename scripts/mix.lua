@@ -1,0 +1,86 @@
+local export = require("luacpi.export")
+local layout = require("luacpi.table")
+local text = require("luacpi.text")
+
+local PREFIXES = { lock = true, rep = true, repe = true, repne = true, bnd = true, notrack = true }
+
+---@alias luacpi.Tally { name: string, executed: integer, cycles: integer, withheld: string? }
+
+---@param instruction luacpi.Instruction
+---@return string
+local function mnemonic(instruction)
+  local first, second = instruction.text:match("(%S*) ?(%S*)")
+  return PREFIXES[first] and first .. " " .. second or first
+end
+
+---@param instruction luacpi.Instruction
+---@return string
+local function access(instruction)
+  if instruction.loads then
+    return instruction.stores and "load and store" or "load"
+  end
+  return instruction.stores and "store" or "none"
+end
+
+---@param tallies table<string, luacpi.Tally>
+---@param name string
+---@param instruction luacpi.Instruction
+local function add(tallies, name, instruction)
+  local tally = tallies[name] or { name = name, executed = 0, cycles = 0 }
+  tallies[name] = tally
+  tally.executed = tally.executed + instruction.executed
+  tally.cycles = tally.cycles + (instruction.cycles or 0)
+  tally.withheld = tally.withheld or instruction.cpi_withheld
+end
+
+---@param profile luacpi.Profile
+---@param title string
+---@param tallies table<string, luacpi.Tally>
+---@param limit integer?
+local function show(profile, title, tallies, limit)
+  local rows, sampled = {}, (profile.cycles or 0) > 0 or nil
+  for _, tally in pairs(tallies) do
+    rows[#rows + 1] = tally
+  end
+  table.sort(rows, function(left, right)
+    return left.executed > right.executed or left.executed == right.executed and left.name < right.name
+  end)
+  print()
+  layout.print(nil, table.move(rows, 1, limit or #rows, 1, {}), {
+    { title = title, value = "name", left = true },
+    { title = "executed", value = "executed", format = text.count },
+    { title = "of all", value = function(row) return text.percent(row.executed / profile.executed) end },
+    { title = "cycles", value = function(row) return sampled and text.percent(row.cycles / profile.cycles) end },
+    { title = "CPI", format = text.ratio, value = function(row)
+      return sampled and not row.withheld and row.cycles / row.executed or nil
+    end },
+  })
+end
+
+---@type luacpi.Script
+return {
+  about = "The instruction mix: by category, memory access and mnemonic",
+  needs = { "counts" },
+  wants = { "samples" },
+  options = { limit = { default = 20, help = "how many mnemonics to show" } },
+  report = function(profile, options)
+    local categories, accesses, mnemonics = {}, {}, {}
+    export.stream(profile, "instructions", function(instructions)
+      for _, instruction in ipairs(instructions) do
+        if (instruction.executed or 0) > 0 then
+          add(categories, instruction.category or "other", instruction)
+          add(accesses, access(instruction), instruction)
+          add(mnemonics, mnemonic(instruction), instruction)
+        end
+      end
+    end)
+    local title = ("Instruction mix of %s"):format(text.escape(profile.command))
+    print(text.paint(text.shorten(title, text.page_width()), "bold"))
+    if not next(categories) then
+      return print("No instruction matches.")
+    end
+    show(profile, "category", categories)
+    show(profile, "memory access", accesses)
+    show(profile, "mnemonic", mnemonics, math.floor(math.min(options.limit, 1e6)))
+  end,
+}
