@@ -12,10 +12,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/channel.h"
 #include "cli/pump.h"
 #include "cli/stream.h"
 
-// No event tells of a writer that shrinks its pipe, so the mirror also looks this often.
+// No event tells that a pipe was resized, so the mirror also looks this often.
 enum { RECHECK_MS = 100 };
 
 struct mirror {
@@ -25,6 +26,7 @@ struct mirror {
     struct channel peek; // a pipe, as tee can only copy from the very start of the original
     int changes;         // epoll, edge-triggered: the original stays readable as we peek
     struct pump pump;
+    int capacity;
     size_t offered; // bytes at the start of the original that were copied to the channel
     bool ended;     // the program was shown the end of its input
 
@@ -74,10 +76,23 @@ static void skip_peeked(struct mirror *mirror, size_t size)
         got = read(mirror->peek.ours, mirror->buffer, MIN(size, sizeof mirror->buffer));
 }
 
+// If the program enlarges its pipe, it is the original that it means.
+static void match_capacities(struct mirror *mirror)
+{
+    int capacity = fcntl(mirror->channel.theirs, F_GETPIPE_SZ);
+    if (capacity == mirror->capacity)
+        return;
+    mirror->capacity = capacity;
+    fcntl(mirror->peek.theirs, F_SETPIPE_SZ, capacity);
+    if (capacity > fcntl(mirror->original, F_GETPIPE_SZ))
+        fcntl(mirror->original, F_SETPIPE_SZ, capacity);
+}
+
 // Splicing keeps the original's division into pages. So whenever that pipe is full the mirror is
 // full too, and the program's next read wakes us.
 static ssize_t offer_from_pipe(struct mirror *mirror)
 {
+    match_capacities(mirror);
     ssize_t peeked = tee(mirror->original, mirror->peek.theirs, INT_MAX, SPLICE_F_NONBLOCK);
     ssize_t added = 0;
     if (peeked > (ssize_t)mirror->offered) {
@@ -176,11 +191,10 @@ static int begin_run(struct stream *stream, const struct outcome *first)
     mirror->original = stream->original;
     mirror->is_socket = S_ISSOCK(stream->inherited.status.st_mode);
     mirror->channel = channel_open(mirror->is_socket, true, stream->inherited.flags);
-    int capacity = fcntl(stream->original, F_GETPIPE_SZ);
-    if (capacity > 0)
-        fcntl(mirror->channel.ours, F_SETPIPE_SZ, MIN(capacity, PUMP_BUFFER_SIZE));
+    if (!mirror->is_socket)
+        fcntl(mirror->channel.ours, F_SETPIPE_SZ, fcntl(mirror->original, F_GETPIPE_SZ));
     if (first) {
-        mirror->patience_ms = (int)(first->wall_ns / NS_PER_MS) + INPUT_PATIENCE_MS;
+        mirror->patience_ms = (int)MIN(input_patience_ns(first) / NS_PER_MS, INT_MAX);
         pump_start(&mirror->pump, run_replay, mirror);
         return mirror->channel.theirs;
     }

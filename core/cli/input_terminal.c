@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/channel.h"
 #include "cli/pump.h"
 #include "cli/stream.h"
 #include "cli/waiting.h"
@@ -18,8 +19,8 @@
 enum {
     LONGEST_LINE = 4095, // that a terminal holds
     LONGEST_PAUSE_MS = 32,
-    // A program that polls without ever waiting gets each piece this much later than at first.
-    REPLAY_DELAY_MS = 250,
+    // A program that polls without ever waiting gets its input this late.
+    UNCLAIMED_NS = 250 * NS_PER_MS,
 };
 
 struct piece {
@@ -35,14 +36,14 @@ struct relay {
     struct pump pump;
     int64_t started_ns, patience_ns;
     struct termios initial;
-    bool settings_pending, settings_changed;
+    bool settings_pending; // changed by the program, but not yet on the real terminal
+    bool polls_for_keys;
     VEC(struct piece) typed;
 };
 
 static bool in_foreground(const struct relay *relay)
 {
-    pid_t group = tcgetpgrp(relay->real);
-    return group < 0 || group == getpgrp(); // only a controlling terminal has a background
+    return terminal_is_ours(relay->real) || program_owns_group(tcgetpgrp(relay->real));
 }
 
 // Also undoes a program's clearing of EXTPROC.
@@ -64,7 +65,7 @@ static void hear_program(struct relay *relay, int echo)
     ssize_t size;
     while ((size = read(relay->channel.ours, packet, sizeof packet)) > 0) {
         if (packet[0] & TIOCPKT_IOCTL)
-            relay->settings_pending = relay->settings_changed = true;
+            relay->settings_pending = true;
         else if (packet[0] == TIOCPKT_DATA && echo >= 0 && write(echo, packet + 1, size - 1) < 0)
             echo = -1;
     }
@@ -78,9 +79,13 @@ static void match_terminals(struct relay *relay)
         tcsetattr(relay->real, TCSANOW, &settings);
         relay->settings_pending = false;
     }
-    struct winsize size;
-    if (ioctl(relay->real, TIOCGWINSZ, &size) == 0)
-        ioctl(relay->probe, TIOCSWINSZ, &size);
+    // The program may have copied the settings itself, EXTPROC and all.
+    struct termios real;
+    if (tcgetattr(relay->real, &real) == 0 && real.c_lflag & EXTPROC && in_foreground(relay)) {
+        real.c_lflag &= ~EXTPROC;
+        tcsetattr(relay->real, TCSANOW, &real);
+    }
+    terminal_copy_size(relay->real, relay->probe);
 }
 
 // Polling the terminal also completes our earlier writes, which the kernel delivers in its own
@@ -91,15 +96,33 @@ static bool has_unread_input(const struct relay *relay)
 }
 
 // A program that asks for single keys, or for reads that never block, may not be seen to wait.
-static bool wants_input(const struct relay *relay, int terminal_in_use)
+static bool wants_input(const struct relay *relay)
 {
-    struct termios settings;
-    // Curses makes its settings through standard output. In a pipeline they may be a pager's.
-    bool its_settings = relay->settings_changed || isatty(STDOUT_FILENO);
-    bool wants_keys =
-        its_settings && tcgetattr(terminal_in_use, &settings) == 0 && !(settings.c_lflag & ICANON);
-    return wants_keys || fcntl(relay->channel.theirs, F_GETFL) & O_NONBLOCK ||
-           program_waits_for(relay->probe);
+    return !terminal_reads_lines(relay->probe) ||
+           fcntl(relay->channel.theirs, F_GETFL) & O_NONBLOCK || program_waits_for(relay->probe);
+}
+
+// Curses asks for single keys through standard output, and may then poll without waiting. But a
+// pager does the same and reads /dev/tty. So keys are ours only once nobody else has taken them.
+static bool keys_are_unclaimed(struct relay *relay, int64_t typed_ns)
+{
+    if (terminal_reads_lines(relay->real) || !isatty(STDOUT_FILENO))
+        return relay->polls_for_keys = false;
+    relay->polls_for_keys |= now_ns() - typed_ns > UNCLAIMED_NS;
+    return relay->polls_for_keys;
+}
+
+// Only the foreground may read. If the program is a shell, it has put luacpi in the background.
+static ssize_t read_real(const struct relay *relay, char *line, size_t size)
+{
+    bool borrowed = !terminal_is_ours(relay->real);
+    pid_t owner = tcgetpgrp(relay->real);
+    if (borrowed)
+        tcsetpgrp(relay->real, getpgrp());
+    ssize_t got = events_now(relay->real, POLLIN) ? read(relay->real, line, size) : -1;
+    if (borrowed)
+        tcsetpgrp(relay->real, owner);
+    return got;
 }
 
 static bool give(const struct relay *relay, const struct piece *piece)
@@ -110,8 +133,8 @@ static bool give(const struct relay *relay, const struct piece *piece)
 static bool relay_piece(struct relay *relay)
 {
     char line[LONGEST_LINE];
-    ssize_t size = read(relay->real, line, sizeof line);
-    if (size < 0)
+    ssize_t size = read_real(relay, line, sizeof line);
+    if (size < 0 || (size == 0 && !terminal_reads_lines(relay->real)))
         return false;
     // Under EXTPROC, the end-of-file character on its own reads as an end of file.
     if (size == 0)
@@ -130,14 +153,20 @@ static void *run_relay(void *argument)
 {
     struct relay *relay = argument;
     int pause_ms = 1;
+    int64_t typed_ns = 0; // since when input has been waiting
     for (bool stopping = false; !stopping;) {
         int events = events_now(relay->real, POLLIN);
         if (events & (POLLHUP | POLLERR)) {
             close_once(&relay->channel.ours);
             break;
         }
-        bool relayed = events && in_foreground(relay) && !has_unread_input(relay) &&
-                       wants_input(relay, relay->real) && relay_piece(relay);
+        if (!events || !typed_ns)
+            typed_ns = events ? now_ns() : 0;
+        bool relayed = events && !has_unread_input(relay) && in_foreground(relay) &&
+                       (wants_input(relay) || keys_are_unclaimed(relay, typed_ns)) &&
+                       relay_piece(relay);
+        if (relayed)
+            typed_ns = 0;
         pause_ms = relayed || !events ? 1 : longer_pause(pause_ms);
         struct pollfd watched[] = {{.fd = relay->pump.stop, .events = POLLIN},
                                    {.fd = relay->channel.ours, .events = POLLIN},
@@ -162,12 +191,12 @@ static void *run_replay(void *argument)
             continue;
         if (next < relay->typed.count) {
             const struct piece *piece = &relay->typed.items[next];
-            bool overdue = elapsed_ns > piece->after_ns + (int64_t)REPLAY_DELAY_MS * NS_PER_MS;
-            if ((overdue || wants_input(relay, relay->probe)) && give(relay, piece)) {
+            bool overdue = elapsed_ns > piece->after_ns + UNCLAIMED_NS;
+            if ((overdue || wants_input(relay)) && give(relay, piece)) {
                 next++;
                 pause_ms = 1;
             }
-        } else if (elapsed_ns > relay->patience_ns && wants_input(relay, relay->probe)) {
+        } else if (elapsed_ns > relay->patience_ns && wants_input(relay)) {
             close_once(&relay->channel.ours);
             break;
         }
@@ -175,21 +204,29 @@ static void *run_replay(void *argument)
     return NULL;
 }
 
+// Another reader may take the input between our poll and our read. After `su` the terminal cannot
+// be opened anew, and we must run that risk.
+static int reopen_without_blocking(int terminal)
+{
+    char *path = format_text("/proc/self/fd/%d", terminal);
+    int again = open(path, O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    free(path);
+    return again >= 0 ? again : terminal;
+}
+
 static int begin_run(struct stream *stream, const struct outcome *first)
 {
     struct relay *relay = stream->state;
-    relay->real = stream->original;
+    relay->real = first ? stream->original : reopen_without_blocking(stream->original);
     relay->channel = channel_open_terminal(relay->real);
-    relay->probe = open(ptsname(relay->channel.ours), O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
-    if (relay->probe < 0)
-        fail("cannot open a pseudo-terminal for the program: %m. Check `ulimit -n`.");
+    relay->probe = terminal_other_side(relay->channel.ours, O_NONBLOCK);
     if (first) {
         tcsetattr(relay->probe, TCSANOW, &relay->initial);
-        relay->patience_ns = first->wall_ns + (int64_t)INPUT_PATIENCE_MS * NS_PER_MS;
+        relay->patience_ns = input_patience_ns(first);
     }
     relay->initial = program_settings(relay);
     ioctl(relay->channel.ours, TIOCPKT, &(int){1});
-    relay->settings_pending = relay->settings_changed = false;
+    relay->settings_pending = false;
     relay->started_ns = now_ns();
     pump_start(&relay->pump, first ? run_replay : run_relay, relay);
     return relay->channel.theirs;
@@ -200,6 +237,8 @@ static const char *end_run(struct stream *stream,
 {
     struct relay *relay = stream->state;
     pump_stop(&relay->pump);
+    if (relay->real != stream->original)
+        close(relay->real);
     close(relay->probe);
     close(relay->channel.theirs);
     close_once(&relay->channel.ours);

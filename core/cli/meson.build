@@ -1,4 +1,5 @@
 sources += files(
+  'channel.c',
   'command_help.c',
   'command_list.c',
   'command_record.c',

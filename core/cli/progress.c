@@ -7,11 +7,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "cli/channel.h"
 #include "cli/pump.h"
 
 #define SAVE_CURSOR "\0337"
@@ -24,6 +24,7 @@
 #define UNWRAPPED_DIM(text) "\033[?7l\033[0;2m" text "\033[0m\033[?7h"
 
 enum { FIRST_TICK_MS = 500, TICK_MS = 100, FEWEST_ROWS = 3, LINE_SIZE = 256 };
+enum { STOP_FLAGS = SA_RESTART | SA_NODEFER };
 
 static struct {
     struct pump pump;
@@ -53,10 +54,7 @@ static void erase(void)
 // Not in the background, nor over an editor or a pager.
 static bool terminal_is_free(void)
 {
-    struct termios settings;
-    pid_t group = tcgetpgrp(STDERR_FILENO);
-    return (group < 0 || group == getpgrp()) && tcgetattr(STDERR_FILENO, &settings) == 0 &&
-           settings.c_lflag & ICANON;
+    return terminal_is_ours(STDERR_FILENO) && terminal_reads_lines(STDERR_FILENO);
 }
 
 static void draw(void)
@@ -108,17 +106,20 @@ static void erase_for_message(void)
 }
 
 // Ctrl-Z must hand the shell a whole screen.
-static void erase_and_stop(__attribute__((unused)) int number)
+static void erase_and_stop(int number)
 {
     int cause = errno;
     erase();
-    raise(SIGSTOP);
+    signal(number, SIG_DFL);
+    raise(number);
+    sigaction(number, &(struct sigaction){.sa_handler = erase_and_stop, .sa_flags = STOP_FLAGS},
+              NULL);
     errno = cause;
 }
 
 static void start(void)
 {
-    struct sigaction usual, ours = {.sa_handler = erase_and_stop, .sa_flags = SA_RESTART};
+    struct sigaction usual, ours = {.sa_handler = erase_and_stop, .sa_flags = STOP_FLAGS};
     if (sigaction(SIGTSTP, NULL, &usual) == 0 && usual.sa_handler == SIG_DFL)
         sigaction(SIGTSTP, &ours, NULL);
     message_set_hook(erase_for_message);

@@ -20,19 +20,3 @@ void pump_stop(struct pump *pump);
 // For the thread: waits for poll `events` on a descriptor (-1 for none), or for the time to pass.
 // Returns false when the thread is to end.
 bool pump_wait(const struct pump *pump, int descriptor, short events, int milliseconds);
-
-// Which of the poll events, or errors, a descriptor has right now.
-int events_now(int descriptor, short events);
-
-// Makes a pipe or a pair of sockets, close-on-exec, of which the program is to get `theirs`.
-// Our end does not block. `flags` are those of the descriptor that theirs stands in for.
-struct channel {
-    int ours, theirs;
-};
-struct channel channel_open(bool socket, bool program_reads, int flags);
-
-// The same with a pseudo-terminal that has the settings and size of the terminal `model`.
-struct channel channel_open_terminal(int model);
-
-// Closes a descriptor unless it is -1, which it then becomes.
-void close_once(int *descriptor);

@@ -1,6 +1,7 @@
 // One inherited descriptor, and how each kind is made to serve several runs alike.
 #pragma once
 
+#include "base/clock.h"
 #include "cli/descriptors.h"
 #include "tracee/launch.h"
 
@@ -24,5 +25,8 @@ struct stream_kind {
 extern const struct stream_kind file_input, pipe_input, terminal_input, discarded_output;
 
 // A later run that asks for more input than the first one had would wait for ever. Its input ends
-// once it has lasted this much longer than the first.
-enum { INPUT_PATIENCE_MS = 1000 };
+// once it has lasted this long.
+static inline int64_t input_patience_ns(const struct outcome *first)
+{
+    return first->wall_ns + NS_PER_SECOND;
+}

@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "cli/pump.h"
+#include "cli/channel.h"
 
 // Descriptors for the same pipe, terminal or output share a stream.
 struct member {

@@ -14,12 +14,15 @@
 
 #include "cli/descriptors.h"
 
+#define PROCESSES "/proc/[0-9]*"
+
 enum { MOST_POLLED = 1024, LINE_SIZE = 256 };
 
-// A thread that may be blocked, by its folder in /proc.
+// A process or thread, by its folder in /proc, and what it is suspected of.
 struct suspect {
     const char *folder;
     const struct stat *terminal;
+    pid_t group;
 };
 
 static bool is_terminal(const struct suspect *suspect, long descriptor)
@@ -108,26 +111,31 @@ static bool thread_polls(const struct suspect *suspect)
     }
 }
 
-// Whether `test` holds for any of the paths that an allocated pattern matches.
-static bool any_match(char *pattern, const struct stat *terminal,
-                      bool (*test)(const struct suspect *))
+// Whether `test` holds for any of the folders that an allocated pattern matches.
+static bool any_match(char *pattern, struct suspect suspect, bool (*test)(const struct suspect *))
 {
     glob_t matches;
     bool found = false;
     if (glob(pattern, GLOB_NOSORT, NULL, &matches) == 0) {
-        for (size_t i = 0; i < matches.gl_pathc && !found; i++)
-            found = test(&(struct suspect){matches.gl_pathv[i], terminal});
+        for (size_t i = 0; i < matches.gl_pathc && !found; i++) {
+            suspect.folder = matches.gl_pathv[i];
+            found = test(&suspect);
+        }
         globfree(&matches);
     }
     free(pattern);
     return found;
 }
 
+static pid_t pid_of(const struct suspect *process)
+{
+    return (pid_t)strtol(strrchr(process->folder, '/') + 1, NULL, 10);
+}
+
 static bool process_polls(const struct suspect *process)
 {
-    pid_t pid = (pid_t)strtol(strrchr(process->folder, '/') + 1, NULL, 10);
-    return pid != getpid() && getsid(pid) == getsid(0) &&
-           any_match(format_text("%s/task/*", process->folder), process->terminal, thread_polls);
+    return pid_of(process) != getpid() && getsid(pid_of(process)) == getsid(0) &&
+           any_match(format_text("%s/task/*", process->folder), *process, thread_polls);
 }
 
 bool program_waits_for(int terminal)
@@ -138,5 +146,31 @@ bool program_waits_for(int terminal)
         return true;
     struct stat status;
     return fstat(terminal, &status) == 0 &&
-           any_match(format_text("/proc/[0-9]*"), &status, process_polls);
+           any_match(format_text(PROCESSES), (struct suspect){.terminal = &status}, process_polls);
+}
+
+// 0 if there is none.
+static pid_t parent_of(pid_t pid)
+{
+    char *folder = format_text("/proc/%d", pid), line[LINE_SIZE] = "";
+    read_at(&(struct suspect){.folder = folder}, "stat", 0, line, sizeof line - 1);
+    free(folder);
+    const char *after_name = strrchr(line, ')');
+    return after_name ? (pid_t)strtol(after_name + strlen(") S"), NULL, 10) : 0;
+}
+
+static bool is_descendant_in_group(const struct suspect *process)
+{
+    if (getpgid(pid_of(process)) != process->group)
+        return false;
+    pid_t ancestor = pid_of(process);
+    while (ancestor && ancestor != getpid())
+        ancestor = parent_of(ancestor);
+    return ancestor;
+}
+
+bool program_owns_group(pid_t group)
+{
+    return any_match(format_text(PROCESSES), (struct suspect){.group = group},
+                     is_descendant_in_group);
 }

@@ -84,7 +84,7 @@ function inputs.c_program(file, functions)
   for index = 1, functions do
     file:write(("unsigned f%d(unsigned x, int depth)\n{\n"):format(index))
     for _ = 1, 6 do
-      local loop = "  for (int i = 0; i < 500; i++)\n    if (x & %d) x = x * %d + i; else x += %d;\n"
+      local loop = "  for (int i = 0; i < 500; i++) x = x & %d ? x * %d + i : x + %d;\n"
       file:write(loop:format(1 << random(0, 9), random(3, 99), random(999)))
     end
     file:write(("  return depth ? f%d(x, depth - 1) : x;\n}\n"):format(random(0, index - 1)))

@@ -50,7 +50,8 @@ local function parse(words)
     elseif name == "commands" then
       commands = true
     elseif given[name] then
-      given[name] = value ~= "" and value or table.remove(words, 1) or refuse(word .. " needs a value")
+      given[name] = value ~= "" and value or table.remove(words, 1)
+        or refuse(word .. " needs a value")
     else
       refuse(("unknown option '%s'"):format(word))
     end

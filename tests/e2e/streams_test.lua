@@ -42,6 +42,16 @@ t.test("piped input is split exactly, for seeded sizes of writes and reads", fun
   end
 end)
 
+t.test("a program may enlarge its input pipe", function()
+  t.needs("/usr/bin/python3")
+  t.write("enlarge.py", [[
+import fcntl, sys
+fcntl.fcntl(0, fcntl.F_SETPIPE_SZ, 1 << 20)
+print(len(sys.stdin.buffer.read()), file=open("seen", "a"))]])
+  t.ok("head -c 50000000 /dev/zero | luacpi record --twice -- /usr/bin/python3 -S enlarge.py", 60)
+  t.equal(t.read("seen"), "50000000\n50000000\n")
+end)
+
 t.test("endless and idle input hold nothing up", function()
   t.equal(t.ok("yes | luacpi record -- head -1", 30), "y\n")
   t.equal(column("runs", "bytes_written"), { "2", "2" })
@@ -100,7 +110,8 @@ end)
 
 t.test("output appears once, on any descriptor", function()
   local out, err = t.ok([[luacpi record --repeat 2 -- sh -c \
-    'echo 1; echo 2 >>/dev/stderr; echo 3 >&3; echo 4 >/dev/fd/4' 3>>log 4> >(cat >piped); wait $!]])
+    'echo 1; echo 2 >>/dev/stderr; echo 3 >&3; echo 4 >/dev/fd/4' \
+    3>>log 4> >(cat >piped); wait $!]])
   t.equal({ out, err, t.read("log"), t.read("piped") }, { "1\n", "2\n", "3\n", "4\n" })
   t.equal(recordings.runs(), 3)
 end)

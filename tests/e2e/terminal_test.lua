@@ -58,6 +58,32 @@ t.test("an interactive interpreter works, and does the same again", function()
   t.equal(recordings.column("runs", "exit_status"), { "5", "5" })
 end)
 
+t.test("a shell that takes the foreground for itself and its jobs still gets input", function()
+  local result = on_terminal(24, "PS1='ready? ' HISTFILE= luacpi record -q -- bash --norc",
+    "ready? ", "tr a-z A-Z\n", "\n", "quiet\n", "QUIET", "\4", "ready? ", "exit 4\n")
+  t.equal(result.status, 4)
+end)
+
+t.test("a pager keeps the keys that it reads from elsewhere, and its rerun ends", function()
+  local pager = "luacpi record -q -- sh -c %s"
+  local result = on_terminal(24, pager:format(t.quote(t.program("terminal_reader") .. " key <&2")),
+    "ready? ", "k")
+  t.equal({ result.status, t.read("seen") }, { 0, "[k]" })
+  result = on_terminal(24, "luacpi record -q -- sh -c 'echo ready?; read x <&2; true'", "?", "\n")
+  t.equal({ result.status, recordings.runs() }, { 0, 2 })
+end)
+
+t.test("keys reach a program that sets up its output and never waits", function()
+  t.equal(on_terminal(24, reader .. " game", "ready? ", "k").status, 0)
+  t.equal(t.read("seen"), "[k][k]")
+end)
+
+t.test("a program that uses /dev/tty is not run again", function()
+  t.equal(on_terminal(24, "luacpi record -q -- sh -c 'echo once >/dev/tty'").out, "once\r\n")
+  t.equal(on_terminal(24, "luacpi record -q -- bash -c 'echo once'").out, "once\r\n")
+  t.equal(recordings.runs(), 2)
+end)
+
 -- Plays output on a model of a terminal. Returns the text that has scrolled off and is on the
 -- screen, and whether the whole screen scrolls at the end.
 local function play(output, rows)
@@ -116,6 +142,15 @@ t.test("progress ticks without touching the program's output", function()
   out = on_terminal(0, "luacpi record -- sh slow").out
   t.contains(out, "luacpi: sampling")
   t.equal({ play(out, 24) }, { expected, true }, "on a terminal of unknown size")
+end)
+
+t.test("Ctrl-Z gives the shell a whole screen, and the job goes on afterwards", function()
+  local result = on_terminal(24, "set -m; luacpi record -- sleep 1; echo paused; fg >/dev/null",
+    "luacpi: ", "\26")
+  t.equal(result.status, 0)
+  local screen, scrolls_whole = play(assert(result.out:match("^(.*)paused")), 24)
+  t.lacks(screen, "luacpi: ")
+  t.equal({ scrolls_whole, recordings.runs() }, { true, 2 })
 end)
 
 t.test("there is no progress with -q, or off a terminal", function()
