@@ -93,6 +93,7 @@ static void on_created(struct loop *loop, struct thread *creator)
 // The kernel reports an exec under the process's ID, whichever thread made it.
 static void on_exec(struct loop *loop, pid_t pid)
 {
+    stop_take(pid); // or ptrace refuses a thread whose ID has changed (Linux 5.13 and later)
     unsigned long former_tid = pid;
     ptrace(PTRACE_GETEVENTMSG, pid, 0, &former_tid);
     struct thread *thread = family_find(&loop->family, (pid_t)former_tid);
