@@ -1,1 +1,38 @@
-programs += {}
+bare = ['-nostdlib', '-static']
+programs += {
+  'paper': {'sources': files(arch / 'paper.S'), 'flags': bare},
+  'oddities': {'sources': files(arch / 'oddities.S'), 'flags': bare},
+  'sorting': {'sources': files('sorting.c')},
+  'exceptions': {'sources': files('exceptions.cpp'), 'flags': ['-static-pie', '-fPIE']},
+}
+
+# Static, so that the slow engines have little to step through.
+foreach name : [
+  'busy_exit',
+  'calls',
+  'children',
+  'coroutines',
+  'crash',
+  'faults',
+  'generated_code',
+  'interrupted_calls',
+  'many_threads',
+  'own_traps',
+  'queued_signals',
+  'threads',
+  'timer',
+]
+  flags = ['-static', '-pthread', '-I' + meson.current_source_dir() / arch]
+  programs += {name: {'sources': files(name + '.c'), 'flags': flags}}
+endforeach
+
+lua = find_program('lua5.4', native: true, required: false)
+foreach seed : range(lua.found() ? 24 : 0)
+  name = 'random_@0@'.format(seed)
+  source = custom_target(
+    output: name + '.s',
+    command: [lua, files('generate.lua', arch / 'random.lua'), seed.to_string()],
+    capture: true,
+  )
+  programs += {name: {'sources': source, 'flags': bare}}
+endforeach
