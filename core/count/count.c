@@ -113,6 +113,7 @@ static void on_gone(struct counter *counter, struct counted_thread *thread)
 {
     struct thread *traced = thread->thread;
     if (thread->space) {
+        pacing_end_respite(thread);
         if (counter->engine->close_thread)
             counter->engine->close_thread(thread);
         if (thread->stack)
@@ -141,6 +142,7 @@ static void on_release(struct counted_thread *thread)
 static void handle_thread_event(struct counted_thread *thread, const struct event *event)
 {
     signals_finish_delivery(thread);
+    pacing_on_stop(thread);
     switch (event->kind) {
     case EVENT_SIGNAL:
         return signals_on_signal(thread, &event->signal);
@@ -162,6 +164,8 @@ static void handle_thread_event(struct counted_thread *thread, const struct even
 static void handle(void *collector, const struct event *event)
 {
     struct counter *counter = collector;
+    if (event->kind == EVENT_TICK)
+        return pacing_on_tick(counter);
     struct thread *traced = event->thread;
     struct counted_thread *thread = traced->data;
     if (event->kind == EVENT_EXEC && traced->space->foreign)
@@ -202,13 +206,13 @@ void count_program(const struct launch *launch, const struct count_options *opti
                               .profile = profile,
                               .modules = modules,
                               .totals = {.tally = &counter.tally}};
-    struct collector_hooks hooks = {.handle = handle,
-                                    .collector = &counter,
-                                    .awake_ns = AWAKE_NS,
-                                    .poll = poll,
-                                    .before_sleep = before_sleep};
+    counter.hooks = (struct collector_hooks){.handle = handle,
+                                             .collector = &counter,
+                                             .awake_ns = AWAKE_NS,
+                                             .poll = poll,
+                                             .before_sleep = before_sleep};
     syscalls_choose(&counter);
-    tracee_run(launch, &hooks, profile, run, outcome);
+    tracee_run(launch, &counter.hooks, profile, run, outcome);
 
     PROFILE_ROW(profile, runs, run)->engine = profile_add_text(profile, counter.engine->name);
     tally_save(&counter.tally, profile);
@@ -216,4 +220,5 @@ void count_program(const struct launch *launch, const struct count_options *opti
     totals_free(&counter.totals);
     tally_free(&counter.tally);
     free(counter.engine_state);
+    VEC_FREE(&counter.resting);
 }

@@ -20,6 +20,8 @@ struct counter {
     struct totals totals;
     bool wants_totals, may_change_engine, engine_settled;
     uint8_t syscall_interest[SYSCALL_LIMIT]; // nonzero where an engine must report the call
+    VEC(struct counted_thread *) resting;    // from a timer
+    struct collector_hooks hooks;
 };
 
 struct counted_space {
@@ -32,6 +34,13 @@ struct counted_space {
 // SIGTRAP's action, in the kernel's layout.
 struct trap_action {
     uint64_t handler, flags, restorer, mask;
+};
+
+struct pacing {
+    int64_t arrived_ns, returned_ns; // the last timer signal, and the last handler
+    int crowded;                     // timer signals in a row that left little time between them
+    uint64_t blocked;                // during a respite
+    int64_t until_ns;
 };
 
 struct counted_thread {
@@ -59,6 +68,7 @@ struct counted_thread {
     siginfo_t held; // the one in hand; none while the thread is held only to be set free
     uint64_t mask_before_holding, signals_owed;
     struct registers before_delivery;
+    struct pacing pacing;
 };
 
 struct engine {
@@ -84,6 +94,9 @@ struct engine {
     remote_address (*native_pc)(struct counted_thread *thread, remote_address pc);
     // Gives up a thread that got as far as `pc`, and puts its counts right.
     void (*leave)(struct counted_thread *thread, remote_address pc);
+
+    // For an engine that otherwise reports only the calls of `syscall_interest`.
+    void (*watch_every_syscall)(struct counted_thread *thread, bool every);
 
     // A new thread starts as a copy of its creator's registers, which may be the engine's.
     void (*adopt)(struct counted_thread *thread, struct counted_thread *creator);
@@ -126,6 +139,15 @@ void signals_on_signal(struct counted_thread *thread, const siginfo_t *signal);
 void signals_finish_delivery(struct counted_thread *thread);
 // Sets the thread free as soon as its registers are native.
 void signals_release(struct counted_thread *thread);
+
+// pacing.c: the program makes progress between the signals of a fast timer.
+
+// Whether the signal has just been blocked, so that delivering it only queues it again.
+bool pacing_postpones(struct counted_thread *thread, const siginfo_t *signal);
+void pacing_on_handler_return(struct counted_thread *thread);
+void pacing_on_stop(struct counted_thread *thread);
+void pacing_on_tick(struct counter *counter);
+void pacing_end_respite(struct counted_thread *thread);
 
 // trap_state.c: the kernel resets a blocked or ignored SIGTRAP at each of our traps.
 

@@ -14,6 +14,7 @@ sources += files(
   'inline/requests.c',
   'inline/shared.c',
   'inline/translate.c',
+  'pacing.c',
   'signals.c',
   'spans.c',
   'step.c',

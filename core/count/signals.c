@@ -97,6 +97,7 @@ void signals_release(struct counted_thread *thread)
 {
     if (thread->holding)
         return;
+    pacing_end_respite(thread);
     thread->held.si_signo = 0;
     if (settle(thread, false))
         set_free(thread);
@@ -149,7 +150,7 @@ void signals_on_signal(struct counted_thread *thread, const siginfo_t *signal)
             continue_holding(thread, false);
     } else if (thread->holding) {
         on_second_signal(thread, signal);
-    } else if (signal->si_signo != SIGSTOP) {
+    } else if (signal->si_signo != SIGSTOP && !pacing_postpones(thread, signal)) {
         thread->held = *signal;
         thread->thread->signal = 0;
         if (settle(thread, is_fault(signal)))

@@ -69,6 +69,7 @@ static void follow_mapping_change(struct counted_thread *thread, const struct sy
 void syscall_before(struct counted_thread *thread, const struct syscall *call)
 {
     thread->syscall = *call;
+    pacing_end_respite(thread);
     if (call->number < 0 || call->number >= SYSCALL_LIMIT)
         return;
     const struct counter *counter = thread->counter;
@@ -82,6 +83,7 @@ void syscall_after(struct counted_thread *thread)
 {
     if (thread->syscall.number == SYS_rt_sigreturn) {
         trap_state_read_mask(thread);
+        pacing_on_handler_return(thread);
         if (thread->stack)
             call_stack_leave_handler(thread->stack, thread->executed);
         walk_arrive(thread);

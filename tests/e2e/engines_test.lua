@@ -76,8 +76,8 @@ t.test("each function's count agrees with callgrind's", function()
       "\n"
     )
     for _, name in ipairs(names) do
-      local expected = 0 -- inlined code from another file has a line of its own
-      for count in theirs:gmatch("([%d,]+) %([^\n]*:" .. name .. "%f[%s]") do
+      local expected = 0 -- cold parts, and code inlined from another file, have lines of their own
+      for count in theirs:gmatch("([%d,]+) %([^\n]*:" .. name .. "%f[%s.]") do
         expected = expected + tonumber((count:gsub(",", "")))
       end
       t.equal(tonumber(ours:match("=" .. name .. "\t(%d+)")), expected, name)

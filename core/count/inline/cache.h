@@ -200,6 +200,7 @@ void requests_before_sleep(struct counter *counter);
 struct lane *lane_acquire(struct client client, struct counted_thread *thread);
 // Follows the thread's log: all of it if the thread is stopped, else one full chunk, if any.
 bool lane_read_log(struct lane *lane, bool stopped);
+void lane_watch_syscalls(struct lane *lane, bool every);
 void lane_release(struct lane *lane);
 
 // flow.c

@@ -223,6 +223,12 @@ static bool on_trap(struct counted_thread *thread, enum trap trap)
     return true;
 }
 
+static void watch_every_syscall(struct counted_thread *thread, bool every)
+{
+    if (lane_of(thread))
+        lane_watch_syscalls(lane_of(thread), every);
+}
+
 static void adopt(struct counted_thread *thread, struct counted_thread *creator)
 {
     lane_read_log(lane_of(creator), true);
@@ -249,6 +255,7 @@ const struct engine inline_engine = {
     .settle = settle,
     .native_pc = native_pc,
     .leave = leave,
+    .watch_every_syscall = watch_every_syscall,
     .adopt = adopt,
     .close_thread = close_thread,
     .poll = requests_poll,

@@ -10,6 +10,14 @@ enum {
     LANE_SIZE = LOG_OFFSET + LOG_SIZE + LOG_CHUNK, // with room to align the log
 };
 
+void lane_watch_syscalls(struct lane *lane, bool every)
+{
+    if (every)
+        memset(lane->memory->syscalls, true, SYSCALL_LIMIT);
+    else
+        memcpy(lane->memory->syscalls, lane->cache->counter->syscall_interest, SYSCALL_LIMIT);
+}
+
 static struct lane *add_lane(struct client client)
 {
     struct cache *cache = client.cache;
@@ -25,7 +33,7 @@ static struct lane *add_lane(struct client client)
                           .log = piece.local + (log - piece.remote)};
     lane->memory->log = lane->memory->cursor = log;
     lane->memory->directory = cache->directory.entries.remote;
-    memcpy(lane->memory->syscalls, cache->counter->syscall_interest, SYSCALL_LIMIT);
+    lane_watch_syscalls(lane, false);
     VEC_PUSH(&cache->lanes, lane);
     return lane;
 }

@@ -1,6 +1,6 @@
 // The counts in the margin were worked out on paper, and engines_test.lua reads them from here:
 // "LABEL: // N" is how often that instruction runs, and "-> LABEL N" how often a branch went there.
-// total 279
+// total 274
     .text
     .globl _start
 _start:                     // 1
