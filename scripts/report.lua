@@ -8,24 +8,27 @@ local summary = require("luacpi.summary")
 return {
   about = "A summary, then the top functions, loops, blocks and instructions",
   wants = { "counts", "totals", "samples" },
-  options = { top = { default = 6, help = "rows in each table" } },
+  options = {
+    top = { type = "number", help = "rows in each table (default: 10 functions, 5 of the rest)" },
+  },
   report = function(profile, options)
     if not profile then
       luacpi.fail("there is no profile to report on; make one with `luacpi record -- PROGRAM`")
     end
-    local top = { limit = options.top }
-    local function show(title, rows, names)
-      layout.print(title, rows, columns(profile, names))
+    local by = summary.is_timed(profile) and "cycles" or "executed"
+    local function show(title, list, limit, names)
+      local rows = list(profile, { limit = options.top or limit, by = by })
+      layout.print(title, rows, columns(profile, "share " .. names))
     end
 
     summary.print(profile)
-    show("Functions", profile:functions(top),
-      "share total_share cpi cpi_error executed calls events func module")
+    show("Functions", profile.functions, 10,
+      "total_share cpi cpi_error executed total_executed calls events func module")
     if profile.collectors.counts then
-      show("Loops", profile:loops(top),
-        "share total_share cpi iterations trips cycles_per_iteration address func place")
-      show("Blocks", profile:blocks(top), "share cpi cpi_error count length address func place")
+      show("Loops", profile.loops, 5,
+        "total_share cpi own_executed iterations trips cycles_per_iteration address func place")
+      show("Blocks", profile.blocks, 5, "cpi cpi_error count length address func place")
     end
-    show("Instructions", profile:instructions(top), "share cpi count events address text func source")
+    show("Instructions", profile.instructions, 5, "cpi count events address text func place")
   end,
 }

@@ -1,5 +1,9 @@
 -- Ready-made columns for luacpi.table.
+local summary = require("luacpi.summary")
 local text = require("luacpi.text")
+
+---@class luacpi.NamedColumn: luacpi.Column
+---@field timed? boolean if given, shown only where `summary.is_timed` says the same
 
 local HOT, WARM = 0.2, 0.05 -- shares of all cycles
 local STALLED = 2 -- CPI
@@ -10,15 +14,6 @@ local function heat_of(field)
   return function(row)
     local share = row[field] or 0
     return share >= HOT and "red" or share >= WARM and "yellow" or nil
-  end
-end
-
----A figure from samples is left out when the whole run drew none.
----@param field string
----@return fun(row: table): any
-local function if_sampled(field)
-  return function(row)
-    return row._scope.analysis.scope:total("samples") > 0 and row[field] or nil
   end
 end
 
@@ -42,29 +37,40 @@ local function source_of(row)
   return row.file and ("%s:%s%s"):format(text.file_name(row.file), row.line or "?", last)
 end
 
----@type table<string, luacpi.Column>
+---@type table<string, luacpi.NamedColumn>
 local columns = {
   share = {
     title = "cycles",
-    value = if_sampled("share"),
+    value = "share",
+    timed = true,
     format = text.percent,
     style = heat_of("share"),
   },
   total_share = {
     title = "+callees",
-    value = if_sampled("total_share"),
+    value = "total_share",
+    timed = true,
     format = text.percent,
     optional = 2,
   },
-  cpi = { title = "CPI", value = marked_cpi, style = cpi_style },
+  cpi = { title = "CPI", value = marked_cpi, style = cpi_style, timed = true },
   cpi_error = {
     title = "±",
     value = function(row) return (row.samples or 0) > 0 and row.cpi_error or nil end,
     format = text.ratio,
     style = "dim",
     optional = 5,
+    timed = true,
   },
   executed = { title = "executed", value = "executed", format = text.short },
+  own_executed = { title = "executed", value = "executed", format = text.short, timed = false },
+  total_executed = {
+    title = "+callees",
+    value = "total_executed",
+    format = text.short,
+    optional = 2,
+    timed = false,
+  },
   calls = { title = "calls", value = "calls", format = text.short, optional = 3 },
   count = { title = "count", value = "count", format = text.short },
   length = { title = "length", value = "length", optional = 4 },
@@ -77,7 +83,10 @@ local columns = {
   },
   cycles_per_iteration = {
     title = "cyc/iter",
-    value = function(loop) return (loop.total_samples or 0) > 0 and loop.cycles_per_iteration or nil end,
+    value = function(loop)
+      return (loop.total_samples or 0) > 0 and loop.cycles_per_iteration or nil
+    end,
+    timed = true,
     format = function(cycles) return cycles < 100 and text.ratio(cycles) or text.short(cycles) end,
     optional = 1,
   },
@@ -96,30 +105,43 @@ local columns = {
     shorten = "end",
     optional = 1,
   },
-  source = { title = "source", value = source_of, shorten = "start", optional = 2 },
   place = {
-    title = "source",
+    title = "where",
     value = function(row) return source_of(row) or row.module.name end,
     shorten = "start",
     optional = 1,
   },
 }
 
----The columns of these names. "events" stands for one column for each further event.
+---@param event string
+---@return luacpi.Column
+local function event_column(event)
+  local function value(row)
+    return row.events[event]
+  end
+  return { title = text.escape(event), value = value, format = text.short }
+end
+
+---The columns of these names. "events" stands for one column for each further event. Where counts
+---are all that a profile has to show, they are shown in full.
 ---@param profile luacpi.Profile
 ---@param names string between spaces: "share cpi func"
 ---@return luacpi.Column[]
 return function(profile, names)
-  local chosen = {}
+  local chosen, is_timed = {}, summary.is_timed(profile)
   for name in names:gmatch("%S+") do
-    for _, event in ipairs(name == "events" and profile.event_names or {}) do
-      local function value(row)
-        return row.events[event]
+    local column = columns[name]
+    if name == "events" then
+      for _, event in ipairs(profile.event_names) do
+        chosen[#chosen + 1] = event_column(event)
       end
-      chosen[#chosen + 1] = { title = text.escape(event), value = value, format = text.short }
-    end
-    if name ~= "events" then
-      chosen[#chosen + 1] = columns[name] or error("there is no column `" .. name .. "`", 2)
+    elseif not column then
+      error("there is no column `" .. name .. "`", 2)
+    elseif column.timed == nil or column.timed == is_timed then
+      local in_full = column.format == text.short and not is_timed
+      chosen[#chosen + 1] = setmetatable({ format = in_full and text.count or nil }, {
+        __index = column,
+      })
     end
   end
   return chosen

@@ -17,7 +17,7 @@ filter.FIELDS = collections.set([[
   line inlined inlines index process length total_share cycles_per_iteration executed_per_iteration
 ]])
 local KEYWORDS = collections.set("and or not nil true false")
-local GLOBALS = { math = math, string = string, tonumber = tonumber, tostring = tostring, type = type }
+local GLOBALS = { math = math, string = string, tonumber = tonumber, tostring = tostring }
 
 ---@param expression string
 ---@param format string

@@ -81,10 +81,12 @@ function options.take(script, word, following)
   local name, attached = word:match("^([^=]*)=(.*)")
   name = (name or word):gsub("_", "-")
   for _, option in ipairs(script.options) do
+    local negated = "--no" .. option.word:sub(2)
     if option.type ~= "flag" and name == option.word then
-      store(script, option, parse(script, option, attached or following ~= "--" and following or nil))
+      following = following ~= "--" and following or nil
+      store(script, option, parse(script, option, attached or following))
       return attached and 1 or 2
-    elseif option.type == "flag" and (name == option.word or name == "--no" .. option.word:sub(2)) then
+    elseif option.type == "flag" and (name == option.word or name == negated) then
       if attached then
         refuse("%s: %s takes no value", script.name, name)
       end

@@ -5,10 +5,18 @@ local summary = {}
 
 local LABEL_WIDTH = 14
 local REASONS_SHOWN = 3
-local ENOUGH_SAMPLES = 100
+local FEWEST_SAMPLES, ENOUGH_SAMPLES = 10, 100
 
+local MORE_SAMPLES = "give it more work, or add --repeat N."
 local SIDE_EFFECT_ADVICE = "For cycles, use --prepare CMD to reset the state before each run, "
   .. "--twice to run it again anyway, or --once to sample the counted run."
+
+---Whether there are samples enough to say where time goes. If not, exact counts say more.
+---@param profile luacpi.Profile
+---@return boolean
+function summary.is_timed(profile)
+  return (profile.samples or 0) >= (profile.collectors.counts and FEWEST_SAMPLES or 1)
+end
 
 ---@param label string
 ---@param value string
@@ -56,12 +64,12 @@ local function print_sampling(profile)
   local runs = profile.sampled_runs > 1 and " in " .. counted(profile.sampled_runs, "run") or ""
   local rate = profile.frequency and (" at %s Hz"):format(text.count(profile.frequency)) or ""
   local samples, lost = text.count(profile.samples), text.count(profile.lost_samples)
-  local line = "%s%s by the %s sampler%s, %s lost"
+  local line = "%s%s by the %s sampler%s, %s lost; ~ marks a CPI on few of them"
   print_entry("Samples", line:format(samples, runs, profile.sampler, rate, lost))
   if profile.wall_ns and profile.user_ns and profile.system_ns then
-    local times = { profile.wall_ns, profile.user_ns, profile.system_ns }
+    local user, kernel = text.duration(profile.user_ns), text.duration(profile.system_ns)
     line = "%s elapsed, %s user, %s kernel (not in the cycles)"
-    print_entry("Time", line:format(text.duration(times[1]), text.duration(times[2]), text.duration(times[3])))
+    print_entry("Time", line:format(text.duration(profile.wall_ns), user, kernel))
   end
 end
 
@@ -99,14 +107,11 @@ local function print_advice(profile, is_explained)
   local samples = profile.samples
   if not samples and not is_explained then
     print_entry("No cycles", "Nothing was sampled. For CPI, record with --collect counts,samples.")
+  elseif samples and not summary.is_timed(profile) then
+    local verdict = ("The run was too short to sample (%s). "):format(counted(samples, "sample"))
+    print_entry("No cycles", verdict .. "For cycles, " .. MORE_SAMPLES, "yellow")
   elseif samples and samples < ENOUGH_SAMPLES then
-    local verdict = samples == 0 and "The run was too short to sample." or "The run was short."
-    local advice = " For %s, give it more work, or add --repeat N or a higher -F."
-    print_entry(
-      samples == 0 and "No cycles" or "Few samples",
-      verdict .. advice:format(samples == 0 and "cycles" or "firmer cycles"),
-      "yellow"
-    )
+    print_entry("Few samples", "The run was short. For a firmer CPI, " .. MORE_SAMPLES, "yellow")
   end
   if not profile.collectors.counts then
     print_entry("No counts", "Nothing was counted. For CPI, record with --collect counts,samples.")
@@ -122,7 +127,7 @@ function summary.print(profile)
   if profile.collectors.counts then
     print_instructions(profile)
   end
-  if (profile.samples or 0) > 0 then
+  if summary.is_timed(profile) then
     print_cycles(profile)
     print_sampling(profile)
   end

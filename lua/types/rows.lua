@@ -5,6 +5,7 @@
 ---@class luacpi.Listing
 ---@field limit? integer only the first so many, which can be much quicker
 ---@field all? boolean ignore --filter
+---@field by? "cycles"|"executed" what to rank by; cycles by default
 
 ---The costs of a row's own code. `pairs(row)` gives all its fields.
 ---@class luacpi.Costs

@@ -76,7 +76,8 @@ end
 ---Without counts, the sampled stacks are all that shows who calls whom.
 ---@param analysis luacpi.Analysis
 local function add_sampled_calls(analysis)
-  local of_frame, functions, known = analysis.blocks.of_frame, analysis.functions, collections.groups()
+  local of_frame, functions = analysis.blocks.of_frame, analysis.functions
+  local known = collections.groups()
   for frame, caller in analysis.tables.frames:rows("caller") do
     local site, block = caller and blocks.split(of_frame[caller]), blocks.split(of_frame[frame])
     if site and not known[site][functions.of[block]] then

@@ -27,7 +27,8 @@ Body.__index = Body
 local function note_changes(self, operation)
   self.roles[operation.role or "none"] = true
   for _, place in ipairs(operation.writes) do
-    self.changes[place] = operation.steps and self.changes[place] ~= "varies" and "steps" or "varies"
+    local only_steps = operation.steps and self.changes[place] ~= "varies"
+    self.changes[place] = only_steps and "steps" or "varies"
   end
 end
 
@@ -183,7 +184,8 @@ function Body:clock_behind(exit, clock_calls)
   for _ = 1, TRACE_BLOCKS do
     for index = #self.operations[block], 1, -1 do
       local operation = self.operations[block][index]
-      if operation.role == "clock" and (wanted[operation.writes[1]] or given_by_call(self, wanted) == "result") then
+      local is_wanted = wanted[operation.writes[1]] or given_by_call(self, wanted) == "result"
+      if operation.role == "clock" and is_wanted then
         return "result"
       end
       step_back(wanted, operation)

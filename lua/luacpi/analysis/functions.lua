@@ -85,8 +85,8 @@ end
 ---@param symbols luacpi.Ranges
 ---@return fun(module: integer, address: integer): integer?, integer? # the symbol, and a new label
 local function symbol_cursor(symbols)
-  local order, modules, addresses, sizes = symbols.order, symbols.module, symbols.address, symbols.size
-  local position, current = 1, nil
+  local order, modules, addresses = symbols.order, symbols.module, symbols.address
+  local sizes, position, current = symbols.size, 1, nil
   return function(module, address)
     local label
     local id = order[position]
@@ -156,7 +156,8 @@ local function jumps_back(result, graph, part, whole)
   for _, block in ipairs(result.all[part].blocks) do
     for edge in graph:outgoing(block) do
       local to = graph.to[edge]
-      if result.of[to] == whole and to ~= result.all[whole].entry and graph.kind[edge] ~= "call" then
+      local is_middle = result.of[to] == whole and to ~= result.all[whole].entry
+      if is_middle and graph.kind[edge] ~= "call" then
         return true
       end
     end
@@ -198,6 +199,19 @@ end
 ---@return string
 function functions.name(func)
   return func.name or ("(0x%x)"):format(func.address)
+end
+
+---@param analysis luacpi.Analysis
+---@param names table<string, true> of the C library
+---@return integer[] # the functions that ran by those names, their aliases, and their stubs
+function functions.named(analysis, names)
+  local found, executed = {}, analysis.scope:sums("function", "executed")
+  for func, facts in ipairs(analysis.functions.all) do
+    local name = executed[func] and facts.name and facts.name:match("^[^@]*")
+    local plain = name and (name:match("^__%a+_+(.*)") or name)
+    found[#found + 1] = name and (names[plain] or names[name:match("^_*(.*)")]) and func or nil
+  end
+  return found
 end
 
 return functions

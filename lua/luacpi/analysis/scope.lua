@@ -29,7 +29,8 @@ local function sum_hits(self, level, metric)
   for hit, node in ipairs(list.node) do
     local event, thread = samples:get(list.sample[hit], "event", "thread")
     thread = (self.threads or level == "thread") and analysis.threads.of[thread] or 0
-    if (not self.threads or self.threads[thread]) and analysis.runs.events[event].metric == wanted then
+    local is_ours = not self.threads or self.threads[thread]
+    if is_ours and analysis.runs.events[event].metric == wanted then
       local id = level == "thread" and thread or node
       sums[id] = (sums[id] or 0) + values[hit]
     end
@@ -180,7 +181,9 @@ local function new(analysis, count, threads)
   self.known = collections.groups()
   self.rows = collections.memo(function(kind)
     local class = require("luacpi.rows." .. kind)
-    return collections.memo(function(id) return setmetatable({ _scope = self, _id = id }, class) end)
+    return collections.memo(function(id)
+      return setmetatable({ _scope = self, _id = id }, class)
+    end)
   end)
   return self
 end

@@ -1,6 +1,7 @@
 -- Skid correction. An imprecise sample lands on the instruction after the one that took the time,
 -- so it moves back by one: at the start of a block, along the edges that led there, in proportion
 -- to their counts. Samples move whole, and so every sum stays exact.
+local add_frames = require("luacpi.analysis.frames")
 local blocks = require("luacpi.analysis.blocks")
 local collections = require("luacpi.collections")
 local origin_finder = require("luacpi.analysis.origins")
@@ -11,7 +12,7 @@ local skid = {}
 ---@class luacpi.Hits
 ---@field parent integer[] by node; 0 for a root
 ---@field instruction integer[] by node
----@field truncated table<integer, true> roots where unwinding stopped early
+---@field truncated table<integer, true> where unwinding stopped: the nodes above are inferred
 ---@field raw luacpi.HitList
 ---@field corrected luacpi.HitList
 
@@ -25,12 +26,13 @@ local GOLDEN_RATIO = 0.6180339887498949 -- its multiples spread evenly between 0
 local FUSES_WITH_BRANCH = collections.set("cmp test add sub and inc dec")
 
 ---@param hits luacpi.Hits
----@return fun(parent: integer, instruction: integer): integer
+---@return luacpi.NodeFinder
 local function node_finder(hits)
   local known = collections.groups()
   return function(parent, instruction)
     local node = known[instruction][parent] or #hits.parent + 1
-    known[instruction][parent], hits.parent[node], hits.instruction[node] = node, parent, instruction
+    known[instruction][parent] = node
+    hits.parent[node], hits.instruction[node] = parent, instruction
     return node
   end
 end
@@ -70,7 +72,7 @@ end
 
 ---@param analysis luacpi.Analysis
 ---@param hits luacpi.Hits
----@param node_at fun(parent: integer, instruction: integer): integer
+---@param node_at luacpi.NodeFinder
 ---@return fun(node: integer, count: integer, emit: fun(node: integer, count: integer))
 local function mover(analysis, hits, node_at)
   local all, origins_of, phases = analysis.blocks, origin_finder(analysis), {}
@@ -119,13 +121,9 @@ end
 
 ---@param analysis luacpi.Analysis
 ---@param hits luacpi.Hits
----@param node_at fun(parent: integer, instruction: integer): integer
+---@param node_at luacpi.NodeFinder
 local function add_samples(analysis, hits, node_at)
-  local node_of_frame = {}
-  for frame, caller, truncated in analysis.tables.frames:rows("caller", "truncated") do
-    local node = node_at(node_of_frame[caller] or 0, analysis.blocks.of_frame[frame])
-    node_of_frame[frame], hits.truncated[node] = node, truncated or hits.truncated[node]
-  end
+  local node_of_frame = add_frames(analysis, hits, node_at)
   local move = mover(analysis, hits, node_at)
   local rows = analysis.tables.samples:rows("event", "frame", "count", "weight")
   for sample, event_id, frame, count, weight in rows do

@@ -99,7 +99,8 @@ local function cut_path(blocks, span, path, cuts)
     if not after or knot.ends or after.starts or cuts[after.address] then
       local start = path[first]
       local size = knot.address + knot.size - start.address
-      start.block = start.block or blocks:add(span, first - 1, last - first + 1, start.address, size)
+      start.block = start.block
+        or blocks:add(span, first - 1, last - first + 1, start.address, size)
       blocks.count[start.block] = (blocks.count[start.block] or 0) + blocks.spans.count[span]
       blocks.ending[start.block] = not after and blocks.spans.ending[span]
       parts[#parts + 1], first = start.block, last + 1

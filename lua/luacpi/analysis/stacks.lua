@@ -2,7 +2,7 @@
 --
 -- A function that made a tail call is on no stack, yet its exact totals hold what it jumped to. So
 -- between a call and the next frame the counted edges are filled in. Where several chains of them
--- fit, each takes a share of the node by how often it ran.
+-- fit, each takes a share of the node by how much ran beneath it.
 local blocks = require("luacpi.analysis.blocks")
 local collections = require("luacpi.collections")
 local loops = require("luacpi.analysis.loops")
@@ -40,16 +40,17 @@ end
 
 ---Searches backwards from a function through tail calls, to the edges of a call site.
 ---@param analysis luacpi.Analysis
----@param site_edges table<integer, integer> by callee
+---@param site_edges table<integer, integer>? by callee; nil to search for where a thread began
 ---@param func integer
 ---@return table<integer, number> # the share of each edge on the way
 local function chains_to(analysis, site_edges, func)
   local graph, calls, of = analysis.graph, analysis.calls, analysis.functions.of
-  local shares, sum, queue = {}, 0, { { func = func, chance = 1 } }
+  local totals, shares, sum, queue = analysis.totals, {}, 0, { { func = func, chance = 1 } }
   for _, step in ipairs(queue) do
-    local first = site_edges[step.func]
-    if first then
-      local weight, link = math.max(graph.count[first], 1) * step.chance, step
+    local first = site_edges and site_edges[step.func]
+    if first or not site_edges and #calls.incoming[step.func] == 0 then
+      first = first or 0
+      local weight, link = totals:weight_of_edge(first) * step.chance, step
       sum, shares[first] = sum + weight, (shares[first] or 0) + weight
       while link.edge do
         shares[link.edge], link = (shares[link.edge] or 0) + weight, link.rest
@@ -58,8 +59,8 @@ local function chains_to(analysis, site_edges, func)
     for _, edge in ipairs(calls.tails_in[step.func]) do
       local source = of[graph.from[edge]]
       if #queue < CHAIN_SEARCH_LIMIT then
-        local chance = step.chance * graph.count[edge] / math.max(calls.count[source], 1)
-        queue[#queue + 1] = { func = source, chance = math.min(chance, 1), edge = edge, rest = step }
+        local chance = step.chance * totals:weight_of_edge(edge) / totals.weight_of_function[source]
+        queue[#queue + 1] = { func = source, chance = chance, edge = edge, rest = step }
       end
     end
   end
@@ -82,8 +83,9 @@ local function find_edges(self, parent)
     end
     return collections.memo(function(func) return chains_to(analysis, site_edges, func) end)
   end)
+  chains[0] = collections.memo(function(func) return chains_to(analysis, nil, func) end)
   for node, above in ipairs(parent) do
-    for edge, share in pairs(above > 0 and chains[self.block[above]][of[self.block[node]]] or {}) do
+    for edge, share in pairs(chains[self.block[above] or 0][of[self.block[node]]]) do
       self.shares_of[edge][node] = share
     end
   end
@@ -102,7 +104,8 @@ local function cover(self, shares, subtree)
     end
     local gain = uncovered[depth] * math.min(shares[node], 1)
     sum, depth = sum + collections.round(gain * (subtree[node] or 0)), depth + 1
-    ends[depth], uncovered[depth] = self.position[node] + self.size[node], uncovered[depth - 1] - gain
+    ends[depth] = self.position[node] + self.size[node]
+    uncovered[depth] = uncovered[depth - 1] - gain
   end
   return sum
 end
@@ -147,7 +150,8 @@ end
 ---@return integer
 function Stacks:of_loop(scope, metric, loop)
   local own, subtree = scope:sums("node", metric), scope:sums("subtree", metric)
-  local nest, innermost = collections.set(loop.whole and { loop.whole } or loops.nest(loop)), self.analysis.loops[loop.func].innermost
+  local nest = collections.set(loop.whole and { loop.whole } or loops.nest(loop))
+  local innermost = self.analysis.loops[loop.func].innermost
   local sum, finish = scope:loop_sum(loop, metric), 0
   for _, node in ipairs(self.nodes_of[loop.func] or {}) do
     if self.position[node] >= finish and nest[innermost[self.block[node]]] then

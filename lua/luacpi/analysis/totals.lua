@@ -13,10 +13,11 @@ local totals = {}
 ---@field elsewhere integer[]
 ---@field rows_of_edge table<integer, integer[]>
 ---@field rows_of_function table<integer, integer[]> without those of adopted cold parts
+---@field weight_of_function table<integer, integer> on the scale of `weight_of_edge`
 local Totals = {}
 Totals.__index = Totals
 
----Whether an edge of the set was open further out. Nil if the chain is cut short before one.
+---Whether an edge of the set was open further out. "unknown" if the chain is cut short first.
 ---@param self luacpi.ExactTotals
 ---@param row integer
 ---@param set table<integer, true>
@@ -92,6 +93,17 @@ function Totals:of_function(func)
   return sum
 end
 
+---How much ran beneath a call edge, for telling the likely path from the unlikely. Without totals
+---it is the number of calls.
+---@param edge integer
+---@return integer # at least 1
+function Totals:weight_of_edge(edge)
+  local analysis = self.analysis
+  local beneath = analysis.runs.collectors.totals
+    and collections.sum(self.rows_of_edge[edge] or {}, self.beneath)
+  return math.max(beneath or analysis.graph.count[edge] or 1, 1)
+end
+
 ---@param loop luacpi.LoopFacts
 ---@return integer?
 function Totals:of_loop(loop)
@@ -105,7 +117,12 @@ end
 ---@param analysis luacpi.Analysis
 ---@return luacpi.ExactTotals
 function totals.build(analysis)
-  local self = setmetatable({ analysis = analysis, rows_of_edge = {}, rows_of_function = {} }, Totals)
+  local self = setmetatable({ analysis = analysis }, Totals)
+  self.rows_of_edge, self.rows_of_function = {}, {}
+  self.weight_of_function = collections.memo(function(func)
+    local has_totals = analysis.runs.collectors.totals
+    return math.max(has_totals and self:of_function(func) or analysis.calls.count[func], 1)
+  end)
   for _, name in ipairs({ "edge", "outer", "outer_unknown", "beneath", "elsewhere" }) do
     self[name] = analysis.tables.totals:column(name)
   end

@@ -9,79 +9,22 @@ local runs = require("luacpi.analysis.runs")
 
 local waiting = {}
 
-local CLOCKS = collections.set("clock_gettime gettimeofday time clock times getrusage timespec_get")
 local TIMERS = collections.set([[
   alarm ualarm setitimer timer_settime sleep usleep nanosleep clock_nanosleep
 ]])
 local YIELDS = collections.set("sched_yield")
-local READS_COUNTER = { x86_64 = { "\x0f\x31", "\x0f\x01\xf9" }, aarch64 = { "\xe0\x3b\xd5" } }
 
 local NOTABLE = 0.005 -- of the whole run
 local SIGNIFICANT = 0.05 -- of a function
-local LARGEST_LOOP, LARGEST_SPIN, LARGEST_LOCK = 2000, 100, 16 -- instructions
-local WRAPPER_DEPTH = 6
+local TELLING = 0.25 -- of the run: with less, the runs' times say nothing about a loop
+local LARGEST_LOOP, LARGEST_SPIN, LARGEST_POLL, LARGEST_LOCK = 2000, 100, 32, 16 -- instructions
+local RETRIES = 4 -- per entry, beyond which a lock is being waited for
+local POLLS, DISPATCH_SHARE = 100, 0.002 -- clock readings; indirect jumps among all instructions
 
 -- A counted run kept pace if it took no longer than these allow.
 local PACE, ORDINARY_SLOWDOWN = 1.15, 4
 local START_NS, NS_PER_SPAN = 100e6, 30e3
 local ABSURD_CPI = 200 -- what a deadline leaves under an engine that stops all the time
-
----@param analysis luacpi.Analysis
----@param names table<string, true>
----@return integer[] functions of those names, or stubs for them, that ran
-local function functions_named(analysis, names)
-  local found, executed = {}, analysis.scope:sums("function", "executed")
-  for func, facts in ipairs(analysis.functions.all) do
-    local name = facts.name and facts.name:gsub("^__kernel_", ""):gsub("^__vdso_", "")
-    found[#found + 1] = name and executed[func] and names[name:match("^_*([^@]*)")] and func or nil
-  end
-  return found
-end
-
----@param analysis luacpi.Analysis
----@return integer[] blocks that ran again and again, and seem to read the processor's time counter
-local function counter_readers(analysis)
-  local all, found = analysis.blocks, {}
-  for _, encoding in ipairs(READS_COUNTER[all.arch] or {}) do
-    for span, bytes in ipairs(all.spans.bytes) do
-      if all.spans.count[span] > 2 and bytes:find(encoding, 1, true) then
-        collections.extend(found, all:of_span(span))
-      end
-    end
-  end
-  return found
-end
-
----The blocks that read a clock, directly or through functions that do so on most of their calls.
----@param analysis luacpi.Analysis
----@return table<integer, true> calls
----@return integer[] all those calls, and the blocks that read the time counter
-local function clock_readers(analysis)
-  local graph, of = analysis.graph, analysis.functions.of
-  local queue, depth, readings = functions_named(analysis, CLOCKS), {}, {}
-  local calls, all = {}, counter_readers(analysis)
-  for _, func in ipairs(queue) do
-    depth[func] = 1
-  end
-  local function note_reading(block, count, level)
-    local func = of[block]
-    readings[func] = (readings[func] or 0) + count
-    local ratio = readings[func] / math.max(analysis.calls.count[func], 1)
-    if not depth[func] and level < WRAPPER_DEPTH and ratio >= 0.5 then
-      queue[#queue + 1], depth[func] = func, level + 1
-    end
-  end
-  for _, block in ipairs(all) do
-    note_reading(block, analysis.blocks.count[block], 0)
-  end
-  for _, func in ipairs(queue) do
-    for _, edge in ipairs(analysis.calls.incoming[func]) do
-      calls[graph.from[edge]], all[#all + 1] = true, graph.from[edge]
-      note_reading(graph.from[edge], graph.count[edge], depth[func])
-    end
-  end
-  return calls, all
-end
 
 ---@param analysis luacpi.Analysis
 ---@param share number of the run that would have taken a fixed time
@@ -109,7 +52,8 @@ local function weigh(analysis, loop)
   local share = cycles / math.max(scope:total("cycles"), 1)
   local cpu, wall = kept_pace(analysis, share)
   local is_absurd = analysis.runs.counted[1].engine ~= "inline" and cycles > ABSURD_CPI * executed
-  return math.max(share, executed / scope:total("executed")), cpu or wall or is_absurd
+  local took_fixed_time = share >= TELLING and (cpu or wall or is_absurd)
+  return math.max(share, executed / scope:total("executed")), took_fixed_time
 end
 
 ---@param analysis luacpi.Analysis
@@ -129,33 +73,40 @@ local function doubt_loop(agreement, loop, deed)
   local name = functions.name(analysis.functions.all[loop.func])
   local reason = ("the loop at 0x%x in %s %s, so each run does a different amount of work")
     :format(analysis.blocks.address[loop.header], name, deed)
-  agreement:doubt(loop.func, reason, scope:loop_sum(loop, "cycles"), scope:loop_sum(loop, "executed"))
+  local cycles, executed = scope:loop_sum(loop, "cycles"), scope:loop_sum(loop, "executed")
+  agreement:doubt(loop.func, reason, cycles, executed)
   agreement:doubt_callees(loops.calls(analysis, loop), reason)
 end
 
----@param agreement luacpi.Agreement
+---@param analysis luacpi.Analysis
 ---@param loop luacpi.LoopFacts
----@param clock_calls table<integer, true>
-local function examine_deadline(agreement, loop, clock_calls)
-  local share, took_fixed_time = weigh(agreement.analysis, loop)
-  local body = share >= NOTABLE and body_of(agreement.analysis, loop, LARGEST_LOOP) or nil
-  for _, exit in ipairs(body and body.exits or {}) do
-    local clock = body and body:cause(exit) ~= "counter" and body:clock_behind(exit, clock_calls)
-    if clock == "result" or clock and took_fixed_time then
-      return doubt_loop(agreement, loop, "runs until the clock says so")
+---@return boolean
+local function has_deadline(analysis, loop)
+  local share, took_fixed_time = weigh(analysis, loop)
+  local body = share >= NOTABLE and body_of(analysis, loop, LARGEST_LOOP)
+  if not body then
+    return false
+  end
+  local only_polls = body.size <= LARGEST_POLL and #body.calls == 1
+  for _, exit in ipairs(body.exits) do
+    local clock = body:cause(exit) ~= "counter" and body:clock_behind(exit, analysis.clocks.calls)
+    if clock == "result" or clock and (took_fixed_time or only_polls) then
+      return true
     end
   end
+  return false
 end
 
 ---@param agreement luacpi.Agreement
 local function find_deadlines(agreement)
   local analysis, seen = agreement.analysis, {}
-  local clock_calls, readers = clock_readers(analysis)
-  for _, block in ipairs(readers) do
-    local is_repeated = (analysis.blocks.count[block] or 0) > 1
-    local loop = is_repeated and analysis.loops[analysis.functions.of[block]].innermost[block] or nil
+  for _, block in ipairs(analysis.clocks.blocks) do
+    local func = analysis.functions.of[block]
+    local loop = analysis.blocks.count[block] > 1 and analysis.loops[func].innermost[block] or nil
     while loop and not seen[loop] do
-      examine_deadline(agreement, loop, clock_calls)
+      if has_deadline(analysis, loop) then
+        doubt_loop(agreement, loop, "runs until the clock says so")
+      end
       seen[loop], loop = true, loop.parent
     end
   end
@@ -181,8 +132,8 @@ local function spins(body, loop, yields)
   for _, edge in ipairs(body.calls) do
     pauses = pauses or yields[analysis.functions.of[analysis.graph.to[edge]]]
   end
-  local retries = body.roles.swap and body.size <= LARGEST_LOCK and loop.iterations > 4 * loop.invocations
-  if pauses or retries then
+  local is_lock = body.roles.swap and body.size <= LARGEST_LOCK
+  if pauses or is_lock and loop.iterations > RETRIES * loop.invocations then
     return causes.counter < #body.exits
   end
   return causes.memory > 0 and causes.memory == #body.exits and not body:writes_blindly()
@@ -212,8 +163,8 @@ end
 local function find_timed_loops(agreement, func)
   local analysis = agreement.analysis
   for _, loop in ipairs(analysis.loops[func].all) do
-    local share, took_fixed_time = weigh(analysis, loop)
-    local body = share >= SIGNIFICANT and took_fixed_time and body_of(analysis, loop, LARGEST_LOOP)
+    local _, took_fixed_time = weigh(analysis, loop)
+    local body = took_fixed_time and body_of(analysis, loop, LARGEST_LOOP)
     if body and causes_of(body).memory == #body.exits then
       doubt_loop(agreement, loop, "runs until a timer or another thread stops it")
     end
@@ -225,12 +176,9 @@ end
 ---@param analysis luacpi.Analysis
 ---@return boolean
 local function interprets_until_deadline(analysis)
-  local readings = 0
-  for _, func in ipairs(functions_named(analysis, CLOCKS)) do
-    readings = math.max(readings, analysis.calls.count[func])
-  end
   local cpu, wall = kept_pace(analysis, 1)
-  if readings < 100 or not cpu or not wall or runs.mean(analysis.runs.sampled, "user_ns") < START_NS then
+  local is_long = cpu and runs.mean(analysis.runs.sampled, "user_ns") >= START_NS
+  if analysis.clocks.readings < POLLS or not is_long or not wall then
     return false
   end
   local dispatches, functions_found = 0, analysis.functions
@@ -239,7 +187,7 @@ local function interprets_until_deadline(analysis)
       and not functions_found.all[functions_found.of[block]].stub
     dispatches = is_dispatch and dispatches + count or dispatches
   end
-  return dispatches > 0.002 * analysis.scope:total("executed")
+  return dispatches > DISPATCH_SHARE * analysis.scope:total("executed")
 end
 
 ---@param scope luacpi.Scope
@@ -258,20 +206,21 @@ end
 ---@param agreement luacpi.Agreement
 ---@return string? # a reason to doubt the whole run
 function waiting.examine(agreement)
-  local analysis, scope = agreement.analysis, agreement.analysis.scope
+  local analysis = agreement.analysis
+  local scope, stacks = analysis.scope, analysis.stacks
   find_deadlines(agreement)
-  local yields = collections.set(functions_named(analysis, YIELDS))
+  local yields = collections.set(functions.named(analysis, YIELDS))
   for _, func in ipairs(notable_functions(scope)) do
     find_spins(agreement, func, yields)
   end
-  for func = 1, functions_named(analysis, TIMERS)[1] and #analysis.functions.all or 0 do
-    local is_sampled = analysis.stacks.nodes_of[func]
-    if is_sampled and analysis.stacks:of_function(scope, "cycles", func) >= SIGNIFICANT * scope:total("cycles") then
+  for func = 1, functions.named(analysis, TIMERS)[1] and #analysis.functions.all or 0 do
+    local cycles = stacks.nodes_of[func] and stacks:of_function(scope, "cycles", func)
+    if cycles and cycles >= TELLING * scope:total("cycles") then
       find_timed_loops(agreement, func)
     end
   end
   if not agreement.reasons[1] and interprets_until_deadline(analysis) then
-    return "the program polls the clock and took no longer when counted, so it runs for a fixed time"
+    return "the program polls the clock and took no longer when counted: it runs for a fixed time"
   end
 end
 

@@ -131,28 +131,29 @@ end
 ---No loop costs more than its function, so a short list needs the loops of only a few.
 function large.loops(row, options)
   local scope, candidates = scope_of(row), {}
-  local cycles, executed = scope:sums("function", "cycles"), scope:sums("function", "executed")
-  local next_check = options and options.limit or math.huge
-  for _, func in ipairs(native.sort(row:_functions(), "descending", cycles, executed)) do
+  local list = listing.new(scope, options)
+  local costs, executed = scope:sums("function", list.by), scope:sums("function", "executed")
+  local next_check = list.limit
+  for _, func in ipairs(native.sort(row:_functions(), "descending", costs, executed)) do
     if #candidates >= next_check then
-      local list = listing.new(scope, options)
       local last = list:take_ranked_rows(candidates)[#list.rows]
-      local lead = last and (last.cycles or 0) - (cycles[func] or 0) or 1
+      local lead = last and (last[list.by] or 0) - (costs[func] or 0) or 1
       lead = lead == 0 and (last.executed or 0) - (executed[func] or 0) or lead
       if list:is_full() and lead >= 0 then
         return list.rows
       end
-      next_check = 2 * #candidates
+      next_check, list.rows = 2 * #candidates, {}
     end
     add_loop_rows(scope, scope.analysis.loops[func].all, candidates)
   end
-  return listing.new(scope, options):take_ranked_rows(candidates)
+  return list:take_ranked_rows(candidates)
 end
 
 ---The sampled instructions, then the others block by block, which spares sorting them all.
 function large.instructions(row, options)
   local scope, block_ids = scope_of(row), row:_blocks()
-  local list, cycles = listing.new(scope, options), scope:sums("instruction", "cycles")
+  local list = listing.new(scope, options)
+  local cycles = list.by == "cycles" and scope:sums("instruction", "cycles") or {}
   local inside, sampled, counts = collections.set(block_ids), {}, {}
   for instruction in pairs(cycles) do
     if inside[blocks.split(instruction)] then

@@ -8,6 +8,7 @@ local listing = {}
 ---@field rows any[]
 ---@field limit number
 ---@field filter luacpi.Filter?
+---@field by "cycles"|"executed"
 local List = {}
 List.__index = List
 
@@ -17,8 +18,9 @@ List.__index = List
 function listing.new(scope, options)
   options = options or {}
   local filter = not options.all and scope.analysis.filter or nil
-  local limit = options.limit or math.huge
-  return setmetatable({ scope = scope, rows = {}, limit = limit, filter = filter }, List)
+  local list = { scope = scope, rows = {}, limit = options.limit or math.huge, filter = filter }
+  list.by = options.by == "executed" and "executed" or "cycles"
+  return setmetatable(list, List)
 end
 
 ---@return boolean
@@ -52,8 +54,8 @@ end
 ---@param ids integer[]
 ---@return any[] rows the most expensive first
 function List:take_ranked(level, ids)
-  local cycles, executed = self.scope:sums(level, "cycles"), self.scope:sums(level, "executed")
-  return self:take(level, native.sort(ids, "descending", cycles, executed))
+  local first, second = self.scope:sums(level, self.by), self.scope:sums(level, "executed")
+  return self:take(level, native.sort(ids, "descending", first, second))
 end
 
 ---@generic T
@@ -75,7 +77,7 @@ end
 ---@param rows luacpi.Row[]
 ---@return any[] rows the most expensive first
 function List:take_ranked_rows(rows)
-  for _, row in ipairs(listing.ranked(rows, "cycles", "executed")) do
+  for _, row in ipairs(listing.ranked(rows, self.by, "executed")) do
     self:offer(row)
   end
   return self.rows

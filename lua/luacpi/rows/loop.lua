@@ -59,8 +59,8 @@ function methods._sum(row, metric)
 end
 
 function methods._blocks(row)
-  local scope = row._scope
-  return native.sort(scope:present(loops.blocks(row._id)), "ascending", scope.analysis.blocks.address)
+  local ids = row._scope:present(loops.blocks(row._id))
+  return native.sort(ids, "ascending", row._scope.analysis.blocks.address)
 end
 
 function methods._loops(row)

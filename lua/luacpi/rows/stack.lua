@@ -18,9 +18,9 @@ end
 ---@param row luacpi.Row
 ---@return integer[] nodes innermost first
 local function path_of(row)
-  local parent, path = row._scope.analysis.skid.parent, { row._id }
-  while parent[path[#path]] > 0 do
-    path[#path + 1] = parent[path[#path]]
+  local hits, path = row._scope.analysis.skid, { row._id }
+  while hits.parent[path[#path]] > 0 and not hits.truncated[path[#path]] do
+    path[#path + 1] = hits.parent[path[#path]]
   end
   return path
 end
