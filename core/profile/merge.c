@@ -65,11 +65,16 @@ static struct cells import_cells(struct merge *merge, const struct table *table,
     return cells;
 }
 
+static void store(void *row, const struct table *table, const struct cells *cells)
+{
+    for (size_t index = 0; index < table->column_count; index++)
+        cell_set(row, &table->columns[index], cells->values[index]);
+}
+
 static row_id append(struct profile *sum, const struct table *table, const struct cells *cells)
 {
     row_id id = table_extend(sum, table, 1);
-    for (size_t index = 0; index < table->column_count; index++)
-        cell_set(table_row(sum, table, id), &table->columns[index], cells->values[index]);
+    store(table_row(sum, table, id), table, cells);
     return id;
 }
 
@@ -85,15 +90,14 @@ static uint32_t summed_columns(const struct table *table)
 
 static struct cells key_of(const struct table *table, uint32_t summed, struct cells cells)
 {
-    enum { MODULE_PATH, MODULE_BUILD_ID, MODULE_VERSION, MODULE_MODIFIED };
     for (size_t index = 0; index < table->column_count; index++)
         if (summed >> index & 1)
             cells.values[index] = 0;
-    if (table->id == TABLE_modules)
-        cells.values[MODULE_MODIFIED] = 0;
-    if (table->id == TABLE_modules && cells.values[MODULE_BUILD_ID])
-        cells.values[MODULE_PATH] = 0;
-    return cells;
+    if (table->id != TABLE_modules)
+        return cells;
+    struct module_row module = {0};
+    store(&module, table, &cells);
+    return (struct cells){{module.build_id ? 0 : module.path, module.build_id, module.version}};
 }
 
 static void add_up(void *row, const struct table *table, uint32_t summed, const struct cells *cells)

@@ -3,6 +3,7 @@ unit_tests = [
   'disassemble',
   'map',
   'modules',
+  'profile_file',
 ]
 foreach name : unit_tests
   test_targets += executable(name + '_test', name + '_test.c', dependencies: [core, cmocka],

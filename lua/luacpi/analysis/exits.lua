@@ -7,7 +7,7 @@ local operations = require("luacpi.analysis.operations")
 local exits = {}
 
 local TRACE_BLOCKS = 24 -- how far back from an exit to look for a clock
-local HELPER_SIZE = 200 -- instructions per call of something like `difftime`
+local HELPER_SIZE = 200 -- instructions per call
 
 ---@class luacpi.LoopBody
 ---@field analysis luacpi.Analysis
@@ -151,27 +151,51 @@ local function given_by_call(self, wanted)
   end
   for place in pairs(wanted) do
     local base = operations.is_memory(place) and (self.dialect.registers(place)[1] or "global")
-    if base == "global" or self.dialect.stack[base] then
+    if base == "global" or self.dialect.stack[base or place] then
       return "variable"
     end
   end
 end
 
----@param self luacpi.LoopBody
+---@param analysis luacpi.Analysis
 ---@param call integer a block
----@return boolean
-local function calls_helper(self, call)
-  local analysis = self.analysis
+---@return integer? func that it calls, if that is as small as `difftime`
+local function helper_called(analysis, call)
   for edge in analysis.graph:outgoing(call) do
     if analysis.graph.kind[edge] == "call" then
       local callee = analysis.functions.of[analysis.graph.to[edge]]
       callee = analysis.stubs.target[callee] or callee
       local executed = analysis.runs.collectors.totals and analysis.totals:of_function(callee)
         or analysis.scope:sums("function", "executed")[callee]
-      return executed <= HELPER_SIZE * analysis.calls.count[callee]
+      return executed <= HELPER_SIZE * analysis.calls.count[callee] and callee or nil
     end
   end
-  return false
+end
+
+---Steps back over a call: its result stands for the arguments that the helper reads.
+---@param self luacpi.LoopBody
+---@param wanted table<string, true>
+---@param helper integer
+local function step_back_over_call(self, wanted, helper)
+  local first_use = {}
+  for _, block in ipairs(self.analysis.functions.all[helper].blocks) do
+    for _, operation in ipairs(self.operations[block]) do
+      for _, place in ipairs(operation.reads) do
+        local registers = operations.is_memory(place) and self.dialect.registers(place) or { place }
+        for _, register in ipairs(registers) do
+          first_use[register] = first_use[register] or "read"
+        end
+      end
+      for _, place in ipairs(operation.writes) do
+        first_use[place] = first_use[place] or "write"
+      end
+    end
+  end
+  local arguments = {}
+  for _, register in ipairs(self.dialect.arguments) do
+    arguments[#arguments + 1] = first_use[register] == "read" and register or nil
+  end
+  step_back(wanted, { reads = arguments, writes = self.dialect.results })
 end
 
 ---Follows an exit's test back to the reading of a clock.
@@ -180,7 +204,7 @@ end
 ---@return ("result"|"variable")? # "variable" is a hint only: it may not be what the clock filled
 function Body:clock_behind(exit, clock_calls)
   local graph, list = self.analysis.graph, self.operations[exit]
-  local block, wanted, through_helper = exit, collections.set(list[#list].reads), nil
+  local block, wanted = exit, collections.set(list[#list].reads)
   for _ = 1, TRACE_BLOCKS do
     for index = #self.operations[block], 1, -1 do
       local operation = self.operations[block][index]
@@ -193,11 +217,13 @@ function Body:clock_behind(exit, clock_calls)
     local edge = way_in(self, block)
     block = graph.from[edge] --[[@as integer]]
     if clock_calls[block] then
-      return through_helper or given_by_call(self, wanted)
-    elseif not edge or graph.kind[edge] == "return" and not calls_helper(self, block) then
+      return given_by_call(self, wanted)
+    end
+    local helper = graph.kind[edge] == "return" and helper_called(self.analysis, block)
+    if helper then
+      step_back_over_call(self, wanted, helper)
+    elseif not edge or graph.kind[edge] == "return" then
       return nil
-    elseif graph.kind[edge] == "return" then
-      through_helper = given_by_call(self, wanted) and "variable" or through_helper
     end
   end
 end

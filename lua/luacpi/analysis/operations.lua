@@ -27,6 +27,7 @@ end
 ---@field place fun(operand: string, after: integer): string? nil for a constant
 ---@field registers fun(memory: string): string[] those that its address is made of
 ---@field destination_last boolean
+---@field arguments string[] the first registers in which functions take values
 ---@field results string[] the registers in which functions return values
 ---@field stack table<string, true> the registers that address local variables
 ---@field [string] string[] patterns of mnemonics
@@ -43,6 +44,7 @@ local DIALECTS = {}
 
 DIALECTS.x86_64 = {
   destination_last = true,
+  arguments = { "di", "si", "d", "c", "mm0", "mm1" },
   results = { "a", "d", "mm0" },
   stack = collections.set("sp bp"),
   place = function(operand, after)
@@ -81,6 +83,7 @@ end
 
 DIALECTS.aarch64 = {
   destination_last = false,
+  arguments = { "0", "1", "2", "3", "v0", "v1" },
   results = { "0", "1", "v0" },
   stack = collections.set("sp 29"),
   place = function(operand)
