@@ -86,8 +86,9 @@ local function compile(name)
     return nil, problem:format(name, table.concat(script.built_in_names(), ", ")), name
   end
   local chunk, problem = loadfile(path, "t")
-  if problem and not problem:find(path:sub(-20), 1, true) then
-    problem = path .. " is not a Lua script. A program to profile goes after --"
+  if problem and is_file(path) and not path:find("%.lua$") then
+    local advice = "%s is not a Lua script (%s). A program to profile goes after --"
+    problem = advice:format(path, problem)
   end
   return chunk, problem, path, path:match("^(.*)/") or "."
 end

@@ -148,8 +148,9 @@ t.test("scripts load other profiles, and cannot lose a write", function()
   t.equal(analysis.ask([[local luacpi = require("luacpi")
     local spans = luacpi.load("luacpi.out").tables.spans
     collectgarbage()
-    return { luacpi.load("luacpi.out", "luacpi.out").executed / profile.executed, spans[1].count }
-  ]]), { 2, analysis.ask("return profile.tables.spans:get(1, 'count')") })
+    local twice = luacpi.load("luacpi.out", "luacpi.out")
+    return { twice.executed - 2 * profile.executed, spans[1].count }
+  ]]), { 0, analysis.ask("return profile.tables.spans:get(1, 'count')") })
   t.write("full.lua", [[return { needs = {}, report = function()
     require("luacpi").create("full"):write("text")
   end }]])
