@@ -4,13 +4,14 @@ local luacpi = require("luacpi")
 local text = require("luacpi.text")
 
 local HOT, WARM = 0.1, 0.02 -- parts of a function's cost
+local TRIFLE = 0.01
 
 ---@param profile luacpi.Profile
----@param options table<string, any>
+---@param names string[]
 ---@return luacpi.Function[]
-local function choose(profile, options)
+local function named(profile, names)
   local chosen, functions = {}, profile:functions()
-  for _, name in ipairs(options["function"]) do
+  for _, name in ipairs(names) do
     local exact, partial = {}, {}
     for _, func in ipairs(functions) do
       exact[#exact + 1] = (func.name == name or func.mangled == name) and func or nil
@@ -22,7 +23,18 @@ local function choose(profile, options)
     local found = exact[1] and exact or partial
     table.move(found, 1, #found, #chosen + 1, chosen)
   end
-  return chosen[1] and chosen or table.move(functions, 1, math.floor(math.min(options.limit, #functions)), 1, {})
+  return chosen
+end
+
+---@param profile luacpi.Profile
+---@return luacpi.Function[] # without those that cost next to nothing beside the first
+local function hottest(profile)
+  local functions = profile:functions({ limit = 3 })
+  local field = functions[1] and (functions[1].cycles or 0) > 0 and "cycles" or "executed"
+  while #functions > 1 and (functions[#functions][field] or 0) < TRIFLE * (functions[1][field] or 0) do
+    table.remove(functions)
+  end
+  return functions
 end
 
 ---@param func luacpi.Function
@@ -56,7 +68,7 @@ local function columns_for(func, ...)
   end
   local sampled = (func.cycles or 0) > 0
   return {
-    column(sampled and "cycles" or "part", true, function(_, row) return row.part > 0 and text.percent(row.part) end),
+    column(sampled and "cycles" or "share", true, function(_, row) return row.part > 0 and text.percent(row.part) end),
     column("CPI", sampled and func.cpi, function(costs)
       return (costs.cpi or 0) > 0 and (costs.few_samples and "~" or "") .. text.ratio(costs.cpi)
     end),
@@ -92,14 +104,15 @@ return {
   wants = { "counts", "samples" },
   options = {
     ["function"] = { many = true, value = "NAME", help = "show this function, or all whose names contain this" },
-    limit = { default = 3, help = "otherwise, how many of the hottest functions to show" },
+    limit = { type = "number", help = "how many of the hottest functions to show (default: up to 3)" },
     all = { default = false, help = "show the cold parts of long functions too" },
     source = { default = true, help = "show source; --no-source leaves it out" },
     assembly = { default = true, help = "show instructions; --no-assembly leaves them out" },
     source_path = { many = true, value = "DIR", help = "look for source files here first" },
   },
   report = function(profile, options)
-    local functions = choose(profile, options)
+    local functions = options["function"][1] and named(profile, options["function"])
+      or options.limit and profile:functions({ limit = options.limit }) or hottest(profile)
     if #functions == 0 then
       print("No function matches.")
     end

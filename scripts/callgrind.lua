@@ -72,9 +72,10 @@ return {
     local object, source, symbol = numbering(), numbering(), numbering()
     local names = distinct_names(profile)
 
-    local function write_call(func, position, callee, site)
-      file:write("cob=", object(callee.module.path), "\ncfi=", source(callee.file or UNKNOWN),
-        "\ncfn=", symbol(names[callee]), "\n")
+    local function write_call(func, current, position, callee, site)
+      local home = callee.file or UNKNOWN
+      file:write("cob=", object(callee.module.path), "\n",
+        home ~= current and "cfi=" .. source(home) .. "\n" or "", "cfn=", symbol(names[callee]), "\n")
       -- What a function spends in itself is in its own cost already.
       local beneath = callee ~= func and site or {}
       file:write(("calls=%d 0x%x %d\n"):format(site.count, callee.address, callee.line or 0),
@@ -93,7 +94,7 @@ return {
         local position = ("0x%x %d "):format(row.address, row.line or 0)
         file:write(position, costs(row.executed, row.cycles, row.samples), "\n")
         for _, call in ipairs(calls[row] or {}) do
-          write_call(func, position, call.callee, call.site)
+          write_call(func, current, position, call.callee, call.site)
         end
       end
     end

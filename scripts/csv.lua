@@ -4,28 +4,22 @@ local csv = require("luacpi.csv")
 local luacpi = require("luacpi")
 local text = require("luacpi.text")
 
----@param row { address: integer }?
----@return string?
-local function address(row)
-  return row and text.hex(row.address)
-end
-
 local INSTRUCTION = {
-  { "path", "module.path" }, { "inst_addr_hex", address }, "samples",
+  { "path", "module.path" }, { "inst_addr_hex", "address", text.hex }, "samples",
   { "execution_count", "count" }, { "cpu_cycle", "cycles" }, { "CPI", "cpi" },
   { "disassembly", "text" }, { "func_name", "func.name" }, { "inlined_func", "inlined" },
   { "line", function(row) return row.file and row.file .. ":" .. row.line or "?:?" end },
-  { "block", function(row) return address(row.block) end },
-  { "loop", function(row) return address(row.loop) end },
+  { "block", "block.address", text.hex },
+  { "loop", "loop.address", text.hex },
   "category", "share", "cpi_error", "raw_samples", "cpi_withheld",
 }
 local BLOCK = {
-  { "path", "module.path" }, { "address", address }, { "func_name", "func.name" },
-  { "loop", function(row) return address(row.loop) end },
+  { "path", "module.path" }, { "address", "address", text.hex }, { "func_name", "func.name" },
+  { "loop", "loop.address", text.hex },
   "length", "ending", "file", "line", "count",
 }
 local FUNCTION = {
-  { "path", "module.path" }, { "address", address }, "name", "mangled", "size", "file", "line",
+  { "path", "module.path" }, { "address", "address", text.hex }, "name", "mangled", "size", "file", "line",
   "calls",
 }
 local LINE = { { "path", "module.path" }, "file", "line", { "func_name", "func.name" } }
@@ -34,7 +28,7 @@ local LINE = { { "path", "module.path" }, "file", "line", { "func_name", "func.n
 ---@return string?
 local function tail_of(loop)
   local tails = loop:back_edges()
-  return address(tails[#tails])
+  return tails[1] and text.hex(tails[#tails].address)
 end
 
 ---@param loop luacpi.Loop
@@ -50,7 +44,7 @@ local function own(field)
 end
 
 local LOOP = {
-  { "file", "module.path" }, { "head_addr", address }, { "tail_addr", tail_of },
+  { "file", "module.path" }, { "head_addr", "address", text.hex }, { "tail_addr", tail_of },
   "size", { "self_size", own("size") }, { "iters", "iterations" }, { "invocs", "invocations" },
   { "iter_per_invoc", "iterations_per_invocation" },
   { "samples", "total_samples" }, { "cycles", "total_cycles" }, { "insts", "total_executed" },
@@ -60,7 +54,7 @@ local LOOP = {
   { "self_inst_per_iter", own("executed_per_iteration") },
   { "self_cover", own("total_share") }, { "self_IPC", own("total_ipc") },
   { "loop_func", "func.name" }, { "source", source_of },
-  "depth", { "parent", function(loop) return address(loop.parent) end },
+  "depth", { "parent", "parent.address", text.hex },
   "executed", "cpi", "cpi_withheld",
 }
 

@@ -3,8 +3,14 @@ local layout = require("luacpi.table")
 local text = require("luacpi.text")
 
 local PREFIXES = { lock = true, rep = true, repe = true, repne = true, bnd = true, notrack = true }
+local FEW_SAMPLES = 30
 
----@alias luacpi.Tally { name: string, executed: integer, cycles: integer, withheld: string? }
+---@class luacpi.Tally
+---@field name string
+---@field executed integer
+---@field cycles integer
+---@field samples integer
+---@field withheld string?
 
 ---@param instruction luacpi.Instruction
 ---@return string
@@ -26,11 +32,19 @@ end
 ---@param name string
 ---@param instruction luacpi.Instruction
 local function add(tallies, name, instruction)
-  local tally = tallies[name] or { name = name, executed = 0, cycles = 0 }
+  local tally = tallies[name] or { name = name, executed = 0, cycles = 0, samples = 0 }
   tallies[name] = tally
   tally.executed = tally.executed + instruction.executed
   tally.cycles = tally.cycles + (instruction.cycles or 0)
+  tally.samples = tally.samples + (instruction.samples or 0)
   tally.withheld = tally.withheld or instruction.cpi_withheld
+end
+
+---@param tally luacpi.Tally
+---@return string?
+local function cpi(tally)
+  local mark = tally.samples < FEW_SAMPLES and "~" or ""
+  return tally.samples > 0 and not tally.withheld and mark .. text.ratio(tally.cycles / tally.executed) or nil
 end
 
 ---@param profile luacpi.Profile
@@ -38,7 +52,7 @@ end
 ---@param tallies table<string, luacpi.Tally>
 ---@param limit integer?
 local function show(profile, title, tallies, limit)
-  local rows, sampled = {}, (profile.cycles or 0) > 0 or nil
+  local rows = {}
   for _, tally in pairs(tallies) do
     rows[#rows + 1] = tally
   end
@@ -49,11 +63,13 @@ local function show(profile, title, tallies, limit)
   layout.print(nil, table.move(rows, 1, limit or #rows, 1, {}), {
     { title = title, value = "name", left = true },
     { title = "executed", value = "executed", format = text.count },
-    { title = "of all", value = function(row) return text.percent(row.executed / profile.executed) end },
-    { title = "cycles", value = function(row) return sampled and text.percent(row.cycles / profile.cycles) end },
-    { title = "CPI", format = text.ratio, value = function(row)
-      return sampled and not row.withheld and row.cycles / row.executed or nil
+    { title = "of all", format = text.percent, value = function(row)
+      return row.executed / profile.executed
     end },
+    { title = "cycles", format = text.percent, value = function(row)
+      return (profile.cycles or 0) > 0 and row.cycles / profile.cycles or nil
+    end },
+    { title = "CPI", value = cpi },
   })
 end
 

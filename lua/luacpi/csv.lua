@@ -11,8 +11,8 @@ function csv.cell(value)
     return text.decimal(value) or ""
   end
   local cell = value == nil and "" or text.repair(tostring(value))
-  if cell:find("^%s*[=+%-@]") or cell:find("^[\t\r]") then
-    cell = "'" .. cell -- or a spreadsheet would take it for a formula
+  if cell:find("^ *[=+%-@%c]") then
+    cell = "'" .. cell -- or a spreadsheet could take it for a formula
   end
   return cell:find('[,;"%c]') and '"' .. cell:gsub('"', '""') .. '"' or cell
 end
@@ -22,19 +22,13 @@ end
 ---@param ... luacpi.ExportColumn[]
 ---@return fun(rows: any[]) # adds rows
 function csv.writer(file, ...)
-  local titles, getters = export.compile(...)
-  local encoded, cells = export.encoder(csv.cell), {}
+  local format, titles = export.formatter(csv.cell, ...)
   for index, title in ipairs(titles) do
-    cells[index] = csv.cell(title)
+    file:write(csv.cell(title), index < #titles and "," or "\n")
   end
-  file:write(table.concat(cells, ","), "\n")
   return function(rows)
     for _, row in ipairs(rows) do
-      for index = 1, #getters do
-        local value = getters[index](row)
-        cells[index] = value == nil and "" or encoded[value]
-      end
-      file:write(table.concat(cells, ","), "\n")
+      file:write(format(row), "\n")
     end
   end
 end

@@ -1,8 +1,11 @@
 -- What the exports say about each row, described once for CSV and JSON.
+local collections = require("luacpi.collections")
+
 local export = {}
 
----A field's name, or a title with the field (perhaps dotted) or the function that gives its value.
----@alias luacpi.ExportColumn string|{ [1]: string, [2]: string|fun(row: any): any }
+---A field's name; or a title, then the field (perhaps dotted) or the function that gives its
+---value, then perhaps a function that formats it.
+---@alias luacpi.ExportColumn string|{ [1]: string, [2]: string|luacpi.Getter, [3]: function? }
 
 ---@alias luacpi.Getter fun(row: any): any
 
@@ -24,22 +27,6 @@ local function getter_of(field)
   end
 end
 
----Joins lists of columns.
----@param ... luacpi.ExportColumn[]
----@return string[] titles
----@return luacpi.Getter[] getters
-function export.compile(...)
-  local titles, getters = {}, {}
-  for _, list in ipairs({ ... }) do
-    for _, column in ipairs(list) do
-      local value = column[2] or column
-      table.insert(titles, column[1] or column)
-      table.insert(getters, type(value) == "string" and getter_of(value) or value)
-    end
-  end
-  return titles, getters
-end
-
 ---One column for each further event that was sampled.
 ---@param profile luacpi.Profile
 ---@return luacpi.ExportColumn[]
@@ -51,29 +38,91 @@ function export.events(profile)
   return list
 end
 
-local REMEMBERED = 50000
+local REMEMBERED = 20000
 
 ---Remembers the results of `encode`, as `encoded[value]`, since most values recur. The table is
 ---emptied now and then, so that it stays small.
 ---@param encode fun(value: any): string
 ---@return table<any, string>
-function export.encoder(encode)
+local function encoder(encode)
   local count = 0
   return setmetatable({}, {
     __index = function(known, value)
-      local result = encode(value)
+      -- As keys, 2.0 and 2 are the same, and a count must never come out as "2.0".
+      local result = encode(math.type(value) and math.tointeger(value) or value)
       if count == REMEMBERED then
         count = 0
         for key in pairs(known) do
           known[key] = nil
         end
       end
-      if value ~= nil and value == value and type(value) ~= "table" then
+      if value == value and type(value) ~= "table" then
         known[value], count = result, count + 1
       end
       return result
     end,
   })
+end
+
+-- The fields that are the same throughout a block that drew no sample, as nearly all blocks are.
+local UNIFORM = collections.set([[
+  module func block loop count executed samples raw_samples cycles raw_cycles share cpi cpi_error
+  ipc cpi_withheld
+]])
+
+---@class luacpi.CompiledColumn
+---@field index integer
+---@field get luacpi.Getter
+---@field encoded table<any, string>
+---@field absent string
+
+---@param lists luacpi.ExportColumn[][]
+---@param encode fun(value: any, title: string): string
+---@return string[] titles
+---@return luacpi.CompiledColumn[] all
+---@return luacpi.CompiledColumn[] varying
+local function compile(lists, encode)
+  local titles, all, varying = {}, {}, {}
+  for _, list in ipairs(lists) do
+    for _, column in ipairs(list) do
+      local title, field, format = column[1] or column, column[2] or column, column[3]
+      local is_named = type(field) == "string"
+      table.insert(titles, title)
+      table.insert(all, {
+        index = #titles,
+        get = is_named and getter_of(field) or field,
+        encoded = encoder(function(value)
+          return encode(format and value and format(value) or value, title)
+        end),
+        absent = encode(nil, title),
+      })
+      varying[#varying + 1] = not (is_named and UNIFORM[field:match("[^.]*")]) and all[#all] or nil
+    end
+  end
+  return titles, all, varying
+end
+
+---@param encode fun(value: any, title: string): string
+---@param ... luacpi.ExportColumn[]
+---@return fun(row: any): string # a row's encoded values, between commas
+---@return string[] titles
+function export.formatter(encode, ...)
+  local titles, all, varying = compile({ ... }, encode)
+  local cells, last_block, is_uniform = {}, nil, false
+  return function(row)
+    local block = row.block
+    local columns = is_uniform and block == last_block and varying or all
+    if block ~= last_block then
+      last_block = block
+      is_uniform = block and (block.samples or 0) + (block.cycles or 0) + (block.raw_samples or 0) == 0
+    end
+    for position = 1, #columns do
+      local column = columns[position]
+      local value = column.get(row)
+      cells[column.index] = value == nil and column.absent or column.encoded[value]
+    end
+    return table.concat(cells, ",")
+  end, titles
 end
 
 ---Passes the instructions or blocks of a whole profile to `consume`, a function's worth at a time,

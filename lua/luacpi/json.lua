@@ -1,4 +1,5 @@
 -- Writes JSON. Its scalars are valid YAML too.
+local collections = require("luacpi.collections")
 local export = require("luacpi.export")
 local text = require("luacpi.text")
 
@@ -47,18 +48,8 @@ end
 ---@param ... luacpi.ExportColumn[]
 ---@return fun(row: any): string # the members of a row's object, in order, without the braces
 function json.members(...)
-  local titles, getters = export.compile(...)
-  local encoded, parts = export.encoder(json.encode), {}
-  for index, title in ipairs(titles) do
-    parts[2 * index - 1] = (index > 1 and "," or "") .. json.encode(title) .. ":"
-  end
-  return function(row)
-    for index = 1, #getters do
-      local value = getters[index](row)
-      parts[2 * index] = value == nil and "null" or encoded[value]
-    end
-    return table.concat(parts)
-  end
+  local keys = collections.memo(function(title) return json.encode(title) .. ":" end)
+  return (export.formatter(function(value, title) return keys[title] .. json.encode(value) end, ...))
 end
 
 ---Writes the items of an array, an object to a line. The brackets are the caller's.
