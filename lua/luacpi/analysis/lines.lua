@@ -8,6 +8,7 @@ local lines = {}
 ---@field analysis luacpi.Analysis
 ---@field ranges luacpi.Ranges
 ---@field view luacpi.RawTable
+---@field described table<integer, true> the modules that have any line
 ---@field recent integer? the row found last
 local Lines = {}
 Lines.__index = Lines
@@ -35,7 +36,11 @@ end
 ---@return integer? inlined
 function Lines:of(instruction)
   local all = self.analysis.blocks
-  return self:at(all.module[blocks.split(instruction)], all:address_of(instruction))
+  local module = all.module[blocks.split(instruction)]
+  if not self.described[module] then
+    return nil, nil, nil
+  end
+  return self:at(module, all:address_of(instruction))
 end
 
 ---@param row integer? of the `inlines` table
@@ -110,7 +115,11 @@ end
 ---@return luacpi.Lines
 function lines.build(analysis)
   local view = analysis.tables.lines
-  return setmetatable({ analysis = analysis, view = view, ranges = ranges.of_table(view) }, Lines)
+  local self = { analysis = analysis, view = view, ranges = ranges.of_table(view), described = {} }
+  for _, module in view:rows("module") do
+    self.described[module] = true
+  end
+  return setmetatable(self, Lines)
 end
 
 return lines

@@ -16,8 +16,13 @@ local fields = {
   size = function(row) return row._scope.analysis.blocks:size_at(blocks.split(row._id)) end,
   file = function(row) return row._scope.analysis.lines:of(row._id) end,
   line = function(row) return select(2, row._scope.analysis.lines:of(row._id)) end,
-  inlined = function(row) return (row.inlines[1] or {}).name end,
 }
+
+function fields.inlined(row)
+  local analysis = row._scope.analysis
+  local inline = select(3, analysis.lines:of(row._id))
+  return inline and analysis.tables.inlines:get(inline, "name")
+end
 
 function fields.inlines(row)
   local lines = row._scope.analysis.lines

@@ -27,13 +27,16 @@ end)
 
 local methods = {}
 
+-- The row keeps its sums: that of a module without lines can hold a million instructions.
 function methods._sum(row, metric)
-  local scope, sum = row._scope, nil
-  for _, instruction in ipairs(row._id) do
+  local scope, key = row._scope, "_sum of " .. metric
+  local sum = rawget(row, key)
+  for _, instruction in ipairs(sum == nil and row._id or {}) do
     local value = scope:instruction_sum(instruction, metric)
     sum = value and value + (sum or 0) or sum
   end
-  return sum
+  row[key] = sum or false
+  return sum or nil
 end
 
 function methods._instructions(row)
