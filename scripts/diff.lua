@@ -11,6 +11,9 @@ local text = require("luacpi.text")
 ---@field before luacpi.Side?
 ---@field after luacpi.Side?
 
+---@type luacpi.Profile
+local baseline
+
 ---@param row luacpi.Change
 ---@return string
 local function percent(row)
@@ -48,12 +51,11 @@ local function show(title, rows)
   })
 end
 
----@param baseline luacpi.Profile
 ---@param profile luacpi.Profile
 ---@param field "executed"|"cycles"
 ---@return luacpi.Change[] changed the largest change first
 ---@return luacpi.Change sum of the functions that pass --filter
-local function changes(baseline, profile, field)
+local function changes(profile, field)
   local changed, sum = {}, { name = "functions that pass the filter", old = 0, new = 0 }
   for _, pair in ipairs(compare.functions(baseline, profile)) do
     local row = pair --[[@as luacpi.Change]]
@@ -91,8 +93,10 @@ return {
     cycles = { default = false, help = "compare cycles, not executed instructions" },
     limit = { default = 20, help = "how many functions to show" },
   },
+  setup = function(options) -- before a new recording can replace it
+    baseline = luacpi.load(options.baseline)
+  end,
   report = function(profile, options)
-    local baseline = luacpi.load(options.baseline)
     local counted = baseline.executed and profile.executed
     local field = counted and not options.cycles and "executed" or "cycles"
     if options.fail_above and not counted then
@@ -103,14 +107,14 @@ return {
     end
 
     print("before: " .. text.escape(baseline.command) .. "\nafter:  " .. text.escape(profile.command))
-    local changed, sum = changes(baseline, profile, field)
+    local changed, sum = changes(profile, field)
     local whole = { name = "whole program", old = baseline[field], new = profile[field] }
     whole.before, whole.after = baseline, profile
     show(field == "cycles" and "Cycles" or "Instructions executed", { whole, profile.filter and sum })
     local shown = math.floor(math.min(options.limit, #changed))
     show(("Functions that changed (%d of %d)"):format(shown, #changed), table.move(changed, 1, shown, 1, {}))
     if options.fail_above then
-      return gate(field == "executed" and sum or select(2, changes(baseline, profile, "executed")), options.fail_above)
+      return gate(field == "executed" and sum or select(2, changes(profile, "executed")), options.fail_above)
     end
   end,
 }

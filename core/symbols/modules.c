@@ -173,12 +173,17 @@ static bool is_anonymous(const struct mapping *mapping)
     return mapping->path[0] != '/';
 }
 
-static char *path_before_deletion(const char *path)
+// The memory map marks deleted files, and writes newlines in octal.
+static char *plain_path(const char *spelling)
 {
-    static const char mark[] = " (deleted)";
-    size_t length = strlen(path), mark_length = strlen(mark);
-    bool marked = length > mark_length && strcmp(path + length - mark_length, mark) == 0;
-    return format_text("%.*s", (int)(marked ? length - mark_length : length), path);
+    static const char mark[] = " (deleted)", newline[] = "\\012";
+    char *path = allocate(strlen(spelling) + 1);
+    for (char *next = path; *spelling && strcmp(spelling, mark) != 0; next++) {
+        bool escaped = strncmp(spelling, newline, strlen(newline)) == 0;
+        *next = (char)(escaped ? '\n' : *spelling);
+        spelling += escaped ? strlen(newline) : 1;
+    }
+    return path;
 }
 
 static struct module *module_of_mapping(struct modules *modules, pid_t pid,
@@ -188,7 +193,7 @@ static struct module *module_of_mapping(struct modules *modules, pid_t pid,
         return vdso_module(modules);
     if (is_anonymous(mapping))
         return modules->generated;
-    char *path = path_before_deletion(mapping->path);
+    char *path = plain_path(mapping->path);
     union map_value *last = map_slot(&modules->by_mapping, mapping->device, mapping->inode);
     struct stat status;
     int descriptor = open_mapped_file(pid, mapping, path, &status);

@@ -68,11 +68,20 @@ local function collectors_of(loaded, field)
   return names
 end
 
+---@param loaded luacpi.LoadedScript
+local function set_up(loaded)
+  options.complete(loaded)
+  if loaded.definition.setup and not loaded.is_set_up then
+    loaded.is_set_up = true
+    script.call(loaded, loaded.definition.setup, loaded.values)
+  end
+end
+
 ---@return integer
 function host.needs()
   local bits = 0
   for _, loaded in ipairs(scripts) do
-    options.complete(loaded)
+    set_up(loaded)
     for _, field in ipairs({ "needs", "wants" }) do
       for _, name in ipairs(collectors_of(loaded, field)) do
         bits = bits | COLLECTOR_BITS[name]
@@ -114,7 +123,7 @@ end
 ---@param profile luacpi.Profile?
 ---@return any
 local function run(loaded, profile)
-  options.complete(loaded)
+  set_up(loaded)
   check_needs(loaded, profile)
   io.output(session.stream)
   session.created = {}

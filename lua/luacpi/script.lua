@@ -11,12 +11,14 @@ local script = {}
 ---@field definition luacpi.Script
 ---@field options luacpi.DeclaredOption[]
 ---@field values table<string, any> of its options
+---@field is_set_up? boolean
 
 local FIELD_TYPES = {
   about = "string",
   needs = "table or function",
   wants = "table or function",
   options = "table",
+  setup = "function",
 }
 local system_path = package.path:gsub("%./[^;]*;?", "") -- nothing runs from the current folder
 package.cpath = package.cpath:gsub("%./[^;]*;?", "")

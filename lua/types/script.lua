@@ -9,6 +9,7 @@
 ---@field needs? luacpi.Collectors what the profile must have; all three if `wants` is absent too
 ---@field wants? luacpi.Collectors what `luacpi run` also records, but a saved profile may lack
 ---@field options? table<string, luacpi.Option> the key `fail_above` is typed as --fail-above
+---@field setup? fun(options: table<string, any>) is called once, before the program runs
 ---@field report fun(profile: luacpi.Profile, options: table<string, any>): boolean? false fails
 
 ---@class luacpi.Option

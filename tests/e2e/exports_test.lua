@@ -280,15 +280,17 @@ end)
 
 t.test("each table of the mix adds up", function()
   record("counts")
-  for part in t.ok("luacpi report mix --limit 9999"):gmatch("executed +of all\n(.-%%\n)%f[\n\0]") do
-    local sum = 0
-    for count in part:gmatch(" ([%d,]+) +[%d.]+%%\n") do
-      sum = sum + tonumber((count:gsub(",", "")))
+  local sums = {}
+  for line in t.ok("luacpi report mix --limit 9999"):gmatch("[^\n]+") do
+    local count = line:match(" ([%d,]+) +[%d.]+%%$")
+    if count then
+      sums[#sums] = sums[#sums] + tonumber((count:gsub(",", "")))
+    elseif line:find("of all$") then
+      sums[#sums + 1] = 0
     end
-    t.equal(tostring(sum), field("executed"))
-    t.write("seen", (t.read("seen") or "") .. "x")
   end
-  t.equal(t.read("seen"), "xxx")
+  local executed = tonumber(field("executed"))
+  t.equal(sums, { executed, executed, executed })
 end)
 
 t.test("annotate shows source and instructions with their counts", function()
