@@ -31,7 +31,8 @@ end
 local function hottest(profile)
   local functions = profile:functions({ limit = 3 })
   local field = functions[1] and (functions[1].cycles or 0) > 0 and "cycles" or "executed"
-  while #functions > 1 and (functions[#functions][field] or 0) < TRIFLE * (functions[1][field] or 0) do
+  local least = TRIFLE * (functions[1] and functions[1][field] or 0)
+  while #functions > 1 and (functions[#functions][field] or 0) < least do
     table.remove(functions)
   end
   return functions
@@ -54,6 +55,12 @@ local function summary(func)
   return table.concat(parts, ", ")
 end
 
+---@param row luacpi.ListingRow
+---@return luacpi.Style?
+local function heat(row)
+  return row.part >= HOT and "red" or row.part >= WARM and "yellow" or nil
+end
+
 ---The columns of costs, and after them the given ones. Rows without `costs` are left blank.
 ---@param func luacpi.Function
 ---@param ... luacpi.Column
@@ -63,12 +70,14 @@ local function columns_for(func, ...)
     return {
       title = title,
       value = function(row) return known and (row.costs and show(row.costs, row) or "") or nil end,
-      style = function(row) return row.part >= HOT and "red" or row.part >= WARM and "yellow" or nil end,
+      style = heat,
     }
   end
   local sampled = (func.cycles or 0) > 0
   return {
-    column(sampled and "cycles" or "share", true, function(_, row) return row.part > 0 and text.percent(row.part) end),
+    column(sampled and "cycles" or "share", true, function(_, row)
+      return row.part > 0 and text.percent(row.part)
+    end),
     column("CPI", sampled and func.cpi, function(costs)
       return (costs.cpi or 0) > 0 and (costs.few_samples and "~" or "") .. text.ratio(costs.cpi)
     end),
@@ -81,7 +90,8 @@ end
 ---@param options table<string, any>
 local function show_source(func, options)
   for _, file in ipairs(listing.source(func, options.all, options.source_path)) do
-    print("\n" .. text.paint(text.escape(file.path), "cyan") .. (file.problem and " " .. text.paint("(" .. file.problem .. ")", "yellow") or ""))
+    local problem = file.problem and text.paint(" (" .. file.problem .. ")", "yellow") or ""
+    print("\n" .. text.paint(text.escape(file.path), "cyan") .. problem)
     layout.print(nil, file.rows, columns_for(func,
       { title = "line", value = "label", style = "dim" },
       { title = "", value = "text", shorten = "end" }))
@@ -103,8 +113,8 @@ return {
   about = "Source and disassembly with counts and CPI",
   wants = { "counts", "samples" },
   options = {
-    ["function"] = { many = true, value = "NAME", help = "show this function, or all whose names contain this" },
-    limit = { type = "number", help = "how many of the hottest functions to show (default: up to 3)" },
+    ["function"] = { many = true, value = "NAME", help = "a function, or a part of its name" },
+    limit = { type = "number", help = "how many functions, the hottest first (default: up to 3)" },
     all = { default = false, help = "show the cold parts of long functions too" },
     source = { default = true, help = "show source; --no-source leaves it out" },
     assembly = { default = true, help = "show instructions; --no-assembly leaves them out" },

@@ -75,7 +75,8 @@ return {
     local function write_call(func, current, position, callee, site)
       local home = callee.file or UNKNOWN
       file:write("cob=", object(callee.module.path), "\n",
-        home ~= current and "cfi=" .. source(home) .. "\n" or "", "cfn=", symbol(names[callee]), "\n")
+        home ~= current and "cfi=" .. source(home) .. "\n" or "",
+        "cfn=", symbol(names[callee]), "\n")
       -- What a function spends in itself is in its own cost already.
       local beneath = callee ~= func and site or {}
       file:write(("calls=%d 0x%x %d\n"):format(site.count, callee.address, callee.line or 0),

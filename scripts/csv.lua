@@ -19,8 +19,8 @@ local BLOCK = {
   "length", "ending", "file", "line", "count",
 }
 local FUNCTION = {
-  { "path", "module.path" }, { "address", "address", text.hex }, "name", "mangled", "size", "file", "line",
-  "calls",
+  { "path", "module.path" }, { "address", "address", text.hex }, "name", "mangled", "size",
+  "file", "line", "calls",
 }
 local LINE = { { "path", "module.path" }, "file", "line", { "func_name", "func.name" } }
 

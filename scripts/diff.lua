@@ -3,6 +3,8 @@ local layout = require("luacpi.table")
 local luacpi = require("luacpi")
 local text = require("luacpi.text")
 
+local TITLES = { cycles = "Cycles", executed = "Instructions executed" }
+
 ---@class luacpi.Change
 ---@field name string
 ---@field module string?
@@ -35,7 +37,9 @@ end
 ---@param rows luacpi.Change[]
 local function show(title, rows)
   local function cpi(side)
-    return function(row) return row[side] and (row[side].cycles or 0) > 0 and row[side].cpi or nil end
+    return function(row)
+      return row[side] and (row[side].cycles or 0) > 0 and row[side].cpi or nil
+    end
   end
   layout.print(title, rows, {
     { title = "before", value = "old", format = text.count, optional = 1 },
@@ -89,7 +93,11 @@ return {
   end,
   options = {
     baseline = { required = true, value = "DIR", help = "the profile to compare with" },
-    fail_above = { type = "number", value = "PERCENT", help = "exit 1 if executed instructions grew by more" },
+    fail_above = {
+      type = "number",
+      value = "PERCENT",
+      help = "exit 1 if executed instructions grew by more",
+    },
     cycles = { default = false, help = "compare cycles, not executed instructions" },
     limit = { default = 20, help = "how many functions to show" },
   },
@@ -103,18 +111,21 @@ return {
       luacpi.fail("--fail-above needs counts in both profiles; record them with --collect counts")
     elseif not (baseline[field] and profile[field]) then
       local wanted = options.cycles and "samples" or "counts"
-      luacpi.fail("only one of the profiles can be compared; record both with --collect %s", wanted)
+      luacpi.fail("one of the profiles has no %s; record both with --collect %s", wanted, wanted)
     end
 
-    print("before: " .. text.escape(baseline.command) .. "\nafter:  " .. text.escape(profile.command))
+    print("before: " .. text.escape(baseline.command))
+    print("after:  " .. text.escape(profile.command))
     local changed, sum = changes(profile, field)
     local whole = { name = "whole program", old = baseline[field], new = profile[field] }
     whole.before, whole.after = baseline, profile
-    show(field == "cycles" and "Cycles" or "Instructions executed", { whole, profile.filter and sum })
+    show(TITLES[field], { whole, profile.filter and sum })
     local shown = math.floor(math.min(options.limit, #changed))
-    show(("Functions that changed (%d of %d)"):format(shown, #changed), table.move(changed, 1, shown, 1, {}))
+    show(("Functions that changed (%d of %d)"):format(shown, #changed),
+      table.move(changed, 1, shown, 1, {}))
     if options.fail_above then
-      return gate(field == "executed" and sum or select(2, changes(profile, "executed")), options.fail_above)
+      sum = field == "executed" and sum or select(2, changes(profile, "executed"))
+      return gate(sum, options.fail_above)
     end
   end,
 }

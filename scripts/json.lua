@@ -11,7 +11,8 @@ local PROFILE = {
 local WITHIN = { { "module", "module.path" }, { "func", "func.name" }, "address", "file", "line" }
 local MODULE = { "name", "path", "build_id" }
 local FUNCTION = {
-  { "module", "module.path" }, "name", "mangled", "address", "size", "stub", "file", "line", "calls",
+  { "module", "module.path" }, "name", "mangled", "address", "size", "stub", "file", "line",
+  "calls",
 }
 local CALL = {
   { "caller_module", "caller.module.path" }, { "caller", "caller.name" },
@@ -58,7 +59,8 @@ return {
     array("lines", LINE, costs, events)(profile:lines())
     if not options.brief then
       export.stream(profile, "blocks", array("blocks", WITHIN, BLOCK, costs, events))
-      export.stream(profile, "instructions", array("instructions", WITHIN, INSTRUCTION, costs, events))
+      export.stream(profile, "instructions",
+        array("instructions", WITHIN, INSTRUCTION, costs, events))
     end
     file:write(closing, "}\n")
   end,

@@ -44,7 +44,8 @@ end
 ---@return string?
 local function cpi(tally)
   local mark = tally.samples < FEW_SAMPLES and "~" or ""
-  return tally.samples > 0 and not tally.withheld and mark .. text.ratio(tally.cycles / tally.executed) or nil
+  local is_known = tally.samples > 0 and not tally.withheld
+  return is_known and mark .. text.ratio(tally.cycles / tally.executed) or nil
 end
 
 ---@param profile luacpi.Profile
@@ -57,7 +58,8 @@ local function show(profile, title, tallies, limit)
     rows[#rows + 1] = tally
   end
   table.sort(rows, function(left, right)
-    return left.executed > right.executed or left.executed == right.executed and left.name < right.name
+    return left.executed > right.executed
+      or left.executed == right.executed and left.name < right.name
   end)
   print()
   layout.print(nil, table.move(rows, 1, limit or #rows, 1, {}), {

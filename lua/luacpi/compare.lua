@@ -67,7 +67,8 @@ function compare.functions(before, after)
     local module = module_name(func.module)
     local old, new = old_builds[module], new_builds[module]
     local by_address = old == new and old ~= ""
-    local name = func.name:find("^%(0x") and not by_address and "(unnamed)" or stable_name(func.name)
+    local is_lost = func.name:find("^%(0x") and not by_address
+    local name = is_lost and "(unnamed)" or stable_name(func.name)
     local key = (old and new and module or "") .. "\0" .. name
     by_key[key] = by_key[key] or { name = name, module = func.module.name }
     return by_key[key]

@@ -102,6 +102,12 @@ local function compile(lists, encode)
   return titles, all, varying
 end
 
+---@param block luacpi.Block
+---@return boolean
+local function is_unsampled(block)
+  return (block.samples or 0) + (block.cycles or 0) + (block.raw_samples or 0) == 0
+end
+
 ---@param encode fun(value: any, title: string): string
 ---@param ... luacpi.ExportColumn[]
 ---@return fun(row: any): string # a row's encoded values, between commas
@@ -113,8 +119,7 @@ function export.formatter(encode, ...)
     local block = row.block
     local columns = is_uniform and block == last_block and varying or all
     if block ~= last_block then
-      last_block = block
-      is_uniform = block and (block.samples or 0) + (block.cycles or 0) + (block.raw_samples or 0) == 0
+      last_block, is_uniform = block, block and is_unsampled(block)
     end
     for position = 1, #columns do
       local column = columns[position]

@@ -49,7 +49,10 @@ end
 ---@return fun(row: any): string # the members of a row's object, in order, without the braces
 function json.members(...)
   local keys = collections.memo(function(title) return json.encode(title) .. ":" end)
-  return (export.formatter(function(value, title) return keys[title] .. json.encode(value) end, ...))
+  local function member(value, title)
+    return keys[title] .. json.encode(value)
+  end
+  return (export.formatter(member, ...))
 end
 
 ---Writes the items of an array, an object to a line. The brackets are the caller's.

@@ -12,7 +12,7 @@ local CONTEXT, TAB_WIDTH, DEEPEST_BAR = 2, 4, 6
 ---@field label string a line number or an address
 ---@field text string
 ---@field source string? "file:line", where that differs from the instruction before
----@field costs luacpi.Costs? nil for a row that is only there to be read
+---@field costs luacpi.Costs|{ executed: integer? }|nil nil for a row that is only there to be read
 ---@field part number 0 to 1 of the function's cycles, or of its instructions if it has no cycles
 ---@field folded integer? how many rows it stands for
 
@@ -47,10 +47,10 @@ local function fold(rows, func, costs)
   end
   local row = rows[#rows]
   row.part = row.part + part_of(func, costs)
-  if costs and costs.executed then
-    row.costs = { executed = (row.costs and row.costs.executed or 0) + costs.executed } --[[@as any]]
+  if costs then
+    local before = row.costs and row.costs.executed
+    row.costs = { executed = costs.executed and (before or 0) + costs.executed or before }
   end
-  row.costs = row.costs or costs and {} --[[@as any]]
 end
 
 ---@param line string
@@ -83,7 +83,12 @@ local function source_rows(func, lines, texts, whole)
       fold(rows, func, not wanted[number] and line or nil)
     end
     if wanted[number] and (line or content) then
-      rows[#rows + 1] = { label = tostring(number), text = expand_tabs(content or ""), costs = line, part = part_of(func, line) }
+      rows[#rows + 1] = {
+        label = tostring(number),
+        text = expand_tabs(content or ""),
+        costs = line,
+        part = part_of(func, line),
+      }
     end
   end
   return rows

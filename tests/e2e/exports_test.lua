@@ -75,7 +75,7 @@ print(*[number for pair in sums for number in pair])
   t.equal(python([[
 rows = where(table("inst"), "inlined_func", "bump")
 print(*{(row["func_name"], row["line"], row["execution_count"]) for row in rows})
-assert all(abs(float(row["CPI"] or 0) * 5e7 - int(row["cpu_cycle"])) < 2 for row in rows if row["CPI"])
+assert all(abs(float(row["CPI"]) * 5e7 - int(row["cpu_cycle"])) < 2 for row in rows if row["CPI"])
 ]]), ("('spin', '%s:12', '%d')"):format(t.path("exported.c"), LONG))
 end)
 
@@ -90,7 +90,8 @@ assert float(outer["self_inst_per_iter"]) == int(outer["self_size"]) + right / 1
 assert int(outer["insts"]) == int(inner["insts"]) + 10 * float(outer["self_inst_per_iter"])
 assert int(outer["tail_addr"], 16) > int(inner["tail_addr"], 16) >= int(inner["head_addr"], 16)
 for row in inner, outer:
-    print(row["iters"], row["invocs"], row["iter_per_invoc"], row["source"][-5:], row["cycles"] + ".")
+    print(row["iters"], row["invocs"], row["iter_per_invoc"], row["source"][-5:],
+          row["cycles"] + ".")
 ]]), "1000 10 100 44-45 .\n10 1 10 42-47 .")
 end)
 
@@ -119,7 +120,8 @@ print(paths[main["address"]["module"] ])
     "function address invocations stats-inclusive blocks-exclusive callers callees nodes "
       .. "module offset length ipc cover cycles samples",
     "loop back-edges invocations stats stats-inclusive stats-exclusive blocks-exclusive "
-      .. "blocks-inclusive callees nodes 10 10.0 ipc cover cycles samples cyc-per-iter inst-per-iter",
+      .. "blocks-inclusive callees nodes 10 10.0 "
+      .. "ipc cover cycles samples cyc-per-iter inst-per-iter",
     t.path("program"),
   }, "\n"))
 end)
@@ -173,7 +175,8 @@ whole = profile()
 levels = "processes threads modules functions blocks instructions lines".split()
 print(*{total(whole[level], "executed") for level in levels} | {whole["executed"]})
 shared = where(whole["functions"], "name", "shared")[0]
-print(shared["calls"], shared["cycles"], shared["cpi"], shared["total_executed"], whole["arguments"])
+print(shared["calls"], shared["cycles"], shared["cpi"], shared["total_executed"],
+      whole["arguments"])
 print(sorted((call["caller"], call["count"]) for call in where(whole["calls"], "callee", "shared")))
 assert all(type(row["executed"]) is int for row in whole["instructions"])
 ]]), field("executed") .. "\n1010 None None None ['./program']\n[('left', 1000), ('right', 10)]")
@@ -354,4 +357,11 @@ t.test("a recording has the names and lines of a program that was then overwritt
   build("program", "-fuse-ld=lld")
   t.ok("luacpi record -q --collect counts -- sh -c './program; cp /bin/true program; ./program'")
   t.equal({ field("calls", "shared"), field("line", "shared") }, { "1010", "17" })
+end)
+
+t.test("the manual's exporter works", function()
+  record("counts,totals,samples")
+  t.write("calls.lua", t.read(t.root .. "/docs/reports.md"):match("```lua\n(.-)```"))
+  t.ok("luacpi report ./calls.lua")
+  t.contains(t.read("luacpi.out/calls.csv"), "\nshared,program,1010\n")
 end)

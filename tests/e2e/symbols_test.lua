@@ -71,8 +71,10 @@ local function check_against_addr2line(found, file)
   t.equal(answer, table.concat(expected))
 end
 
+local FORMS = { "-gdwarf-4", "-gdwarf-5", "-g -gz", "-g -gdwarf64", "-g -gsplit-dwarf" }
+
 for _, compiler in ipairs({ "gcc", "clang" }) do
-  for _, flags in ipairs({ "-gdwarf-4", "-gdwarf-5", "-g -gz", "-g -gdwarf64", "-g -gsplit-dwarf" }) do
+  for _, flags in ipairs(FORMS) do
     t.test(("lines and inlined calls: %s %s"):format(compiler, flags), function()
       build(("%s -O2 %s -c -o program.o"):format(compiler, flags), "inlined.c")
       build(("%s %s -o program program.o"):format(compiler, flags))
@@ -90,7 +92,8 @@ for _, compiler in ipairs({ "gcc", "clang" }) do
     check_inlined(found)
     for _, line in ipairs(found.lines) do
       t.lacks(line.calls, "middle " .. mark.discarded)
-      t.equal(line.address >= found.named._start.address and line.address < found.named._start.address + found.named._start.size, false, "lines in _start")
+      local start = found.named._start
+      t.equal(math.ult(line.address - start.address, start.size), false, "a line in _start")
     end
   end)
 end
@@ -245,7 +248,8 @@ for _, linker in ipairs({
     for _, symbol in ipairs(describe("library").symbols) do
       stubs[symbol.address] = symbol.stub and symbol.name
     end
-    for address in t.ok(objdump .. " --disassemble=caller library"):gmatch("\t[cb]a?l+q?%s+(%x+)") do
+    local listing = t.ok(objdump .. " --disassemble=caller library")
+    for address in listing:gmatch("\t[cb]a?l+q?%s+(%x+)") do
       table.insert(called, stubs[tonumber(address, 16)] or address)
     end
     t.equal(called, { "imported@plt", "chosen@plt", "also_by_address@plt" })
@@ -277,6 +281,7 @@ for _, compiler in ipairs({ "g++ -g", "clang++ -gdwarf-4", "g++ -g -gz" }) do
       end
       t.write("damaged" .. round, damaged)
     end
-    t.ok("for file in damaged*; do " .. t.program("symbols/describe_file") .. " $file >/dev/null || { echo $file; exit 1; }; done")
+    t.ok("for file in damaged*; do " .. t.program("symbols/describe_file")
+      .. " $file >/dev/null || { echo $file; exit 1; }; done")
   end)
 end

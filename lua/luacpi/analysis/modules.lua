@@ -13,7 +13,8 @@ local modules = {}
 ---@return luacpi.Modules
 function modules.build(analysis)
   local result, known = { of = {}, path = {}, build_id = {}, modified = {} }, collections.groups()
-  for row, path, build_id, modified in analysis.tables.modules:rows("path", "build_id", "modified") do
+  local view = analysis.tables.modules
+  for row, path, build_id, modified in view:rows("path", "build_id", "modified") do
     local id = known[path][build_id or ""] or #result.path + 1
     known[path][build_id or ""], result.of[row] = id, id
     result.path[id], result.build_id[id], result.modified[id] = path, build_id, modified

@@ -83,8 +83,11 @@ function methods.children(row)
 end
 
 function methods.without_children(row)
-  local facts = setmetatable({ children = {}, whole = row._id.whole or row._id }, { __index = row._id })
-  return row._id.children[1] and setmetatable({ _scope = row._scope, _id = facts }, getmetatable(row)) or row
+  if not row._id.children[1] then
+    return row
+  end
+  local facts = setmetatable({ children = {}, whole = row._id }, { __index = row._id })
+  return setmetatable({ _scope = row._scope, _id = facts }, getmetatable(row))
 end
 
 function methods.back_edges(row)
