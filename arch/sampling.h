@@ -9,7 +9,7 @@
 
 // The registers of one stack frame, by DWARF number.
 struct frame_registers {
-    uint64_t pc;
+    uint64_t pc, flags;
     uint64_t values[DWARF_REGISTER_COUNT];
 };
 
@@ -29,7 +29,6 @@ uint64_t spend_cycles(uint64_t cycles);
 enum fault_evidence { FAULT_NO, FAULT_MAYBE, FAULT_YES };
 enum { FAULT_CODE_SIZE = 4 };
 
-// Whether a thread that stopped outside a system call was in the kernel for a page fault.
-// `code` is what stands at its PC.
-enum fault_evidence stopped_in_fault(const struct registers *registers,
-                                     const uint8_t code[FAULT_CODE_SIZE]);
+// Whether a thread that was found outside a system call was in the kernel for a page fault, or only
+// just back. `code` is what stands at its PC, or NULL if that is not known.
+enum fault_evidence stopped_in_fault(const struct frame_registers *registers, const uint8_t *code);

@@ -6,6 +6,6 @@
 
 enum { DWARF_FP = 6, DWARF_SP = 7, DWARF_RETURN = 16, DWARF_REGISTER_COUNT = 17 };
 
-// The general registers and the PC.
+// The general registers, the PC and the flags.
 #define PERF_REGISTER_MASK                                                                         \
-    (((UINT64_C(2) << PERF_REG_X86_IP) - 1) | (UINT64_C(0xff) << PERF_REG_X86_R8))
+    (((UINT64_C(2) << PERF_REG_X86_FLAGS) - 1) | (UINT64_C(0xff) << PERF_REG_X86_R8))

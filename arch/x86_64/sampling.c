@@ -8,6 +8,7 @@ struct frame_registers frame_registers_of_thread(const struct registers *registe
     const struct user_regs_struct *user = &registers->user;
     return (struct frame_registers){
         .pc = user->rip,
+        .flags = user->eflags,
         .values = {user->rax, user->rdx, user->rcx, user->rbx, user->rsi, user->rdi, user->rbp,
                    user->rsp, user->r8, user->r9, user->r10, user->r11, user->r12, user->r13,
                    user->r14, user->r15, user->rip},
@@ -16,9 +17,10 @@ struct frame_registers frame_registers_of_thread(const struct registers *registe
 
 struct frame_registers frame_registers_of_perf(const uint64_t *values)
 {
-    const uint64_t *numbered = values + PERF_REG_X86_IP + 1; // r8 and up
+    const uint64_t *numbered = values + PERF_REG_X86_FLAGS + 1; // r8 and up
     return (struct frame_registers){
         .pc = values[PERF_REG_X86_IP],
+        .flags = values[PERF_REG_X86_FLAGS],
         .values = {values[PERF_REG_X86_AX], values[PERF_REG_X86_DX], values[PERF_REG_X86_CX],
                    values[PERF_REG_X86_BX], values[PERF_REG_X86_SI], values[PERF_REG_X86_DI],
                    values[PERF_REG_X86_BP], values[PERF_REG_X86_SP], numbered[0], numbered[1],
@@ -67,10 +69,9 @@ static bool repeats(const uint8_t code[FAULT_CODE_SIZE])
 }
 
 // A fault saves the flags with RF set. An interrupt does so only in the middle of a `rep`.
-enum fault_evidence stopped_in_fault(const struct registers *registers,
-                                     const uint8_t code[FAULT_CODE_SIZE])
+enum fault_evidence stopped_in_fault(const struct frame_registers *registers, const uint8_t *code)
 {
-    if (!(registers->user.eflags & X86_EFLAGS_RF))
+    if (!(registers->flags & X86_EFLAGS_RF))
         return FAULT_NO;
-    return repeats(code) ? FAULT_MAYBE : FAULT_YES;
+    return !code || repeats(code) ? FAULT_MAYBE : FAULT_YES;
 }

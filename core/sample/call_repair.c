@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
@@ -162,6 +163,22 @@ void call_repair_on_tick(const struct call_repair *repair, struct thread *thread
 {
     if (repair->kind == REPAIR_WAIT && now >= repair->deadline_ns)
         thread_interrupt(thread);
+}
+
+bool may_take_signal_of_another(struct thread *thread)
+{
+    if (thread->process->threads == 1)
+        return false;
+    if (thread->signal && !handler_follows(thread))
+        return true;
+    siginfo_t pending[8];
+    struct __ptrace_peeksiginfo_args range = {.flags = PTRACE_PEEKSIGINFO_SHARED,
+                                              .nr = COUNT_OF(pending)};
+    long count = ptrace(PTRACE_PEEKSIGINFO, thread->tid, &range, pending);
+    uint64_t signals = 0;
+    for (long index = 0; index < count; index++)
+        signals |= SIGNAL_BIT(pending[index].si_signo);
+    return signals && signals & ~thread_signal_mask(thread);
 }
 
 void call_repair_on_release(struct call_repair *repair, struct thread *thread)

@@ -23,5 +23,10 @@ struct call_repair {
 void call_repair_on_stop(struct call_repair *repair, struct thread *thread, int64_t since_ns);
 void call_repair_on_syscall_exit(struct call_repair *repair, struct thread *thread);
 void call_repair_on_tick(const struct call_repair *repair, struct thread *thread, int64_t now);
+
+// Whether a stopped thread has taken, or will take as it resumes, a signal that was meant to be
+// ignored and may have woken another thread. That one would get EINTR, and make no stop.
+bool may_take_signal_of_another(struct thread *thread);
+
 // Does what can be done for a thread that will not be seen again.
 void call_repair_on_release(struct call_repair *repair, struct thread *thread);

@@ -1,5 +1,8 @@
 #include "sample/event_names.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #include "base/memory.h"
 #include "sample/perf_events.h"
 #include "sample/sample.h"
@@ -46,9 +49,14 @@ static size_t list_event_and_masks(FILE *stream, const pfm_pmu_info_t *unit, int
     pfm_event_info_t event = {.size = sizeof event};
     if (pfm_get_event_info(index, PFM_OS_PERF_EVENT, &event) != PFM_SUCCESS)
         return 0;
+    // The kernel's generic events have aliases, which are the names that perf uses.
     bool generic = unit->type == PFM_PMU_TYPE_OS_GENERIC;
+    if (generic && strncmp(event.name, "PERF_COUNT_", strlen("PERF_COUNT_")) == 0)
+        return 0;
     char *name =
         generic ? format_text("%s", event.name) : format_text("%s::%s", unit->name, event.name);
+    for (char *letter = name; generic && *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
     size_t listed = list_event(stream, name, event.desc);
     for (int number = 0; number < event.nattrs; number++) {
         pfm_event_attr_info_t mask = {.size = sizeof mask};

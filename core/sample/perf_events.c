@@ -119,6 +119,9 @@ static bool really_counts(struct perf_event_attr attributes)
 
 struct named_event perf_cycles_event(int frequency)
 {
+    // The kernel cannot vary the period of an inherited event. Varying it from run to run at least
+    // keeps repeated runs from falling in step with the same loop.
+    frequency -= (int)(now_ns() / NS_PER_US % (frequency / 20 + 1));
     // A fixed period: the kernel's own search for one starts each thread with a flood of samples.
     uint64_t period = clock_rate_roughly() / frequency | 1;
     struct perf_event_attr cycles =

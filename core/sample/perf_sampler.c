@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "sample/clock_rate.h"
 #include "sample/live_stack.h"
 #include "sample/perf_rings.h"
 #include "sample/perf_tasks.h"
@@ -21,7 +20,7 @@ enum {
 
 struct event_tally {
     row_id row;
-    int64_t kept, lost;
+    int64_t kept, lost, passed_over;
 };
 
 struct perf_sampler {
@@ -34,6 +33,11 @@ struct perf_sampler {
     struct live_stack live;
     int64_t haste_until_ns;
 };
+
+static bool is_clock(const struct perf_event_attr *event)
+{
+    return event->type == PERF_TYPE_SOFTWARE && event->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
 
 static struct named_event further_event(const char *name, int frequency)
 {
@@ -92,17 +96,36 @@ static bool find_stack(struct perf_sampler *sampler, const struct code_map *code
     return complete;
 }
 
+// A timer that expires while the kernel returns from a fault, with interrupts off, is taken on the
+// faulting instruction and looks like user time.
+static bool is_fault_time(const struct perf_event_attr *event, const struct code_map *code,
+                          const struct sample_record *sample)
+{
+    if (!is_clock(event) || sample->abi != PERF_SAMPLE_REGS_ABI_64)
+        return false;
+    struct frame_registers registers = frame_registers_of_perf(sample->registers);
+    if (stopped_in_fault(&registers, NULL) == FAULT_NO)
+        return false;
+    struct place place = code_map_find(code, registers.pc);
+    return place.module &&
+           stopped_in_fault(&registers, module_bytes_at(place, FAULT_CODE_SIZE)) == FAULT_YES;
+}
+
 static void on_sample(struct perf_sampler *sampler, const struct sample_record *sample)
 {
     struct recorder *recorder = sampler->recorder;
-    struct event_tally *tally =
-        &sampler->tallies.items[perf_rings_event_index(&sampler->rings, sample->id)];
+    size_t index = perf_rings_event_index(&sampler->rings, sample->id);
+    struct event_tally *tally = &sampler->tallies.items[index];
     struct perf_thread *thread =
         perf_tasks_find(&sampler->tasks, (pid_t)sample->pid, (pid_t)sample->tid);
     struct perf_process *process = thread->process;
     if (process->losses_seen != sampler->tasks.losses) { // mappings may be among them
         process->losses_seen = sampler->tasks.losses;
         code_map_refresh(&process->code, recorder->modules, thread->tid);
+    }
+    if (is_fault_time(&sampler->events.items[index].attributes, &process->code, sample)) {
+        tally->passed_over++;
+        return;
     }
     bool complete = find_stack(sampler, &process->code, sample);
     if (!sampler->stack.count) { // the kernel reports no mremap
@@ -180,7 +203,7 @@ static void fill_gaps(struct perf_sampler *sampler, size_t index, uint64_t progr
     PROFILE_ROW(sampler->recorder->profile, events, tally->row)->lost = tally->lost;
     if (!tally->kept)
         return;
-    double factor = (double)(tally->kept + tally->lost) / (double)tally->kept;
+    double factor = 1 + (double)tally->lost / (double)(tally->kept + tally->passed_over);
     uint64_t running_ns = perf_rings_total(&sampler->rings, index).running_ns;
     if (running_ns && running_ns < program_ns)
         factor *= (double)program_ns / (double)running_ns;
@@ -199,13 +222,12 @@ static void read_totals(struct perf_sampler *sampler)
 }
 
 // The time that a sample takes is part of the next period, so luacpi samples itself meanwhile.
-static int64_t clock_rate_when_sampled(struct perf_event_attr attributes, int frequency)
+static void estimate_cycles(struct perf_sampler *sampler)
 {
-    int descriptor = perf_event_open(&attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    int64_t rate = clock_rate_measure(frequency);
-    if (descriptor >= 0)
-        close(descriptor);
-    return rate;
+    struct perf_event_attr clock = sampler->events.items[0].attributes;
+    int descriptor = perf_event_open(&clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    recorder_estimate_cycles(sampler->recorder, sampler->tallies.items[0].row);
+    close(descriptor);
 }
 
 static void list_events(struct perf_sampler *sampler, const struct sample_options *options)
@@ -216,9 +238,8 @@ static void list_events(struct perf_sampler *sampler, const struct sample_option
     VEC_EACH (event, &sampler->events) {
         const struct perf_event_attr *attributes = &event->attributes;
         // Software events other than the clocks are raised by the instruction itself.
-        bool precise = attributes->type == PERF_TYPE_SOFTWARE
-                           ? attributes->config > PERF_COUNT_SW_TASK_CLOCK
-                           : attributes->precise_ip >= 2;
+        bool precise = attributes->type == PERF_TYPE_SOFTWARE ? !is_clock(attributes)
+                                                              : attributes->precise_ip >= 2;
         row_id row =
             recorder_add_event(sampler->recorder, event->name, precise, options->frequency);
         VEC_PUSH(&sampler->tallies, (struct event_tally){.row = row});
@@ -245,10 +266,8 @@ void perf_sample(const struct launch *launch, const struct sample_options *optio
     read_totals(&sampler);
     perf_rings_close(&sampler.rings);
 
-    const struct perf_event_attr *first = &sampler.events.items[0].attributes;
-    if (first->type == PERF_TYPE_SOFTWARE && sampler.tallies.items[0].kept)
-        recorder_estimate_cycles(recorder, sampler.tallies.items[0].row,
-                                 clock_rate_when_sampled(*first, options->frequency));
+    if (is_clock(&sampler.events.items[0].attributes))
+        estimate_cycles(&sampler);
     perf_tasks_free(&sampler.tasks);
     VEC_FREE(&sampler.events);
     VEC_FREE(&sampler.tallies);

@@ -1,10 +1,10 @@
 // Samples by stopping, at each tick, the threads that are running. A stop stands for the CPU time
 // that its thread has used since the last one, and counts only if it found the thread in user code.
 #include <sys/param.h>
+#include <sys/prctl.h>
 
 #include "base/clock.h"
 #include "sample/call_repair.h"
-#include "sample/clock_rate.h"
 #include "sample/samplers.h"
 #include "sample/user_time.h"
 
@@ -27,6 +27,7 @@ struct sampled_thread {
     int64_t asleep_since_ns; // or 0
     int64_t spared_until_ns;
     bool observed;
+    bool napped;   // it was found asleep since the last stop that counted
     bool faulting; // it had page faults between the last two ticks
 };
 
@@ -45,6 +46,9 @@ struct ptrace_sampler {
 
 static void on_new_program(struct ptrace_sampler *sampler, struct thread *thread)
 {
+    // With slack, ticks would ride on the program's own timers. Only now will it not be inherited.
+    if (!sampler->threads.used)
+        prctl(PR_SET_TIMERSLACK, 1);
     if (!thread->space->data)
         thread->space->data = NEW(struct sampled_space);
     if (!thread->data)
@@ -153,10 +157,28 @@ static void take_sample(struct ptrace_sampler *sampler, struct sampled_thread *s
     thread_samples_add(&sampled->samples, profile, row, ns, doubtful);
 }
 
+// Whether the thread, when it was interrupted, had been woken but was still waiting for a CPU.
+static bool was_waking(struct sampled_thread *sampled, int64_t turns_at_tick)
+{
+    return sampled->napped && syscall_in_progress(thread_registers(sampled->thread)).number >= 0 &&
+           thread_times_read_schedule(&sampled->times) && sampled->times.turns != turns_at_tick;
+}
+
+static enum fault_evidence fault_evidence(struct thread *thread)
+{
+    struct frame_registers registers = frame_registers_of_thread(thread_registers(thread));
+    uint8_t code[FAULT_CODE_SIZE] = {0};
+    if (stopped_in_fault(&registers, NULL) == FAULT_NO)
+        return FAULT_NO;
+    thread_read(thread, registers.pc, code, sizeof code);
+    return stopped_in_fault(&registers, code);
+}
+
 static void observe(struct ptrace_sampler *sampler, struct sampled_thread *sampled)
 {
     struct thread *thread = sampled->thread;
     int64_t ns = take_time(sampler, sampled);
+    sampled->napped = false;
     if (!sampled->observed) {
         ns += sampler->unclaimed_ns;
         sampler->unclaimed_ns = 0;
@@ -166,9 +188,7 @@ static void observe(struct ptrace_sampler *sampler, struct sampled_thread *sampl
     if (thread->vanished || syscall_in_progress(registers).number >= 0 ||
         sampled->repair.kind != REPAIR_NONE)
         return;
-    uint8_t code[FAULT_CODE_SIZE] = {0};
-    thread_read(thread, registers_pc(registers), code, sizeof code);
-    enum fault_evidence fault = stopped_in_fault(registers, code);
+    enum fault_evidence fault = fault_evidence(thread);
     if (fault != FAULT_YES)
         take_sample(sampler, sampled, ns, fault == FAULT_MAYBE && sampled->faulting);
 }
@@ -186,8 +206,12 @@ static int64_t call_start_ns(struct sampled_thread *sampled)
 static void on_interrupted(struct ptrace_sampler *sampler, struct sampled_thread *sampled)
 {
     int64_t start = now_ns();
+    int64_t turns_at_tick = sampled->times.turns;
     int64_t call_start = call_start_ns(sampled);
-    observe(sampler, sampled);
+    if (was_waking(sampled, turns_at_tick))
+        sampled->turns_when_seen = sampled->times.turns;
+    else
+        observe(sampler, sampled);
     call_repair_on_stop(&sampled->repair, sampled->thread, call_start);
     if (sampler->stack.count > SHALLOW_STACK)
         sampled->spared_until_ns = start + (now_ns() - start) * UNWIND_SPACING;
@@ -205,6 +229,7 @@ static bool is_running(struct sampled_thread *sampled)
         return true;
     sampled->turns_when_seen = sampled->times.turns;
     sampled->asleep_since_ns = now_ns();
+    sampled->napped = true;
     return false;
 }
 
@@ -226,6 +251,19 @@ static void on_tick(struct ptrace_sampler *sampler)
     // Uneven ticks cannot fall in step with the program.
     double period = (double)MAX(sampler->period_ns, (now_ns() - start) * SCAN_SPACING);
     sampler->hooks.tick_ns = (int64_t)(period * (0.5 + erand48(sampler->random)));
+}
+
+// Makes sure that a thread which a signal has just woken stops on its way out of the kernel.
+static void stop_woken_siblings(struct ptrace_sampler *sampler, const struct thread *thread)
+{
+    MAP_EACH (entry, &sampler->threads) {
+        struct sampled_thread *other = entry->value.pointer;
+        if (other->thread == thread || other->thread->process != thread->process)
+            continue;
+        other->faulting |= look_at_state(other);
+        if (other->times.runnable)
+            thread_interrupt(other->thread);
+    }
 }
 
 static void on_stop(struct ptrace_sampler *sampler, enum event_kind kind,
@@ -253,6 +291,8 @@ static void on_stop(struct ptrace_sampler *sampler, enum event_kind kind,
     default:
         break;
     }
+    if ((kind == EVENT_INTERRUPTED || kind == EVENT_SIGNAL) && may_take_signal_of_another(thread))
+        stop_woken_siblings(sampler, thread);
 }
 
 static void handle(void *collector, const struct event *event)
@@ -282,9 +322,10 @@ void ptrace_sample(const struct launch *launch, const struct sample_options *opt
     };
     sampler.hooks = (struct collector_hooks){
         .handle = handle, .collector = &sampler, .tick_ns = sampler.period_ns};
+    int timer_slack = prctl(PR_GET_TIMERSLACK);
     tracee_run(launch, &sampler.hooks, recorder->profile, recorder->run, outcome);
-    if (recorder_has_samples(recorder, sampler.event))
-        recorder_estimate_cycles(recorder, sampler.event, clock_rate_measure(options->frequency));
+    prctl(PR_SET_TIMERSLACK, timer_slack);
+    recorder_estimate_cycles(recorder, sampler.event);
     map_free(&sampler.threads);
     VEC_FREE(&sampler.stack);
 }

@@ -3,10 +3,14 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "sample/clock_rate.h"
 
 // This many frames at each end of a stack are kept as they are. Between them each call site is
 // kept once, which changes no total, and keeps deep recursion from adding its depth in rows.
 enum { EXACT_FRAMES = 256 };
+
+// Their own error is so large that a careful clock rate is not worth its time.
+enum { FEW_SAMPLES = 20 };
 
 // Stands for the caller of a truncated stack's last frame.
 #define UNKNOWN_CALLER UINT64_MAX
@@ -34,13 +38,13 @@ static row_id frame_row(struct recorder *recorder, uint64_t caller, const struct
 static row_id stack_row(struct recorder *recorder, const call_stack *stack, bool complete)
 {
     uint64_t frame = complete ? 0 : UNKNOWN_CALLER;
-    recorder->deep_stacks++;
+    recorder->stacks++;
     for (size_t index = stack->count; index-- > 0;) {
         struct site *site = stack->items[index].site;
         if (index >= EXACT_FRAMES && index + EXACT_FRAMES < stack->count) {
-            if (site->last_stack == recorder->deep_stacks)
+            if (site->last_stack == recorder->stacks)
                 continue;
-            site->last_stack = recorder->deep_stacks;
+            site->last_stack = recorder->stacks;
         }
         frame = frame_row(recorder, frame, site);
     }
@@ -59,14 +63,6 @@ row_id recorder_add_sample(struct recorder *recorder, row_id event, row_id threa
     return slot->number;
 }
 
-bool recorder_has_samples(const struct recorder *recorder, row_id event)
-{
-    VEC_EACH (sample, &recorder->profile->samples)
-        if (sample->event == event)
-            return true;
-    return false;
-}
-
 void recorder_scale(struct recorder *recorder, row_id event, double factor)
 {
     VEC_EACH (sample, &recorder->profile->samples)
@@ -74,9 +70,17 @@ void recorder_scale(struct recorder *recorder, row_id event, double factor)
             sample->weight = llround((double)sample->weight * factor);
 }
 
-void recorder_estimate_cycles(struct recorder *recorder, row_id event, int64_t clock_hz)
+void recorder_estimate_cycles(struct recorder *recorder, row_id event)
 {
-    PROFILE_ROW(recorder->profile, events, event)->clock_hz = clock_hz;
+    int64_t count = 0;
+    VEC_EACH (sample, &recorder->profile->samples)
+        count += sample->event == event ? sample->count : 0;
+    if (!count)
+        return;
+    struct event_row *row = PROFILE_ROW(recorder->profile, events, event);
+    int64_t clock_hz =
+        count < FEW_SAMPLES ? clock_rate_roughly() : clock_rate_measure((int)row->frequency);
+    row->clock_hz = clock_hz;
     recorder_scale(recorder, event, (double)clock_hz / NS_PER_SECOND);
 }
 

@@ -12,7 +12,7 @@ struct recorder {
     struct sites sites;
     struct map frames;  // by caller and site
     struct map samples; // by event and thread, and frame
-    uint64_t deep_stacks;
+    uint64_t stacks;
 };
 
 row_id recorder_add_event(struct recorder *recorder, const char *name, bool precise, int frequency);
@@ -21,9 +21,8 @@ row_id recorder_add_event(struct recorder *recorder, const char *name, bool prec
 row_id recorder_add_sample(struct recorder *recorder, row_id event, row_id thread,
                            const call_stack *stack, bool complete);
 
-bool recorder_has_samples(const struct recorder *recorder, row_id event);
 void recorder_scale(struct recorder *recorder, row_id event, double factor);
-// Turns the event's weights from nanoseconds into cycles.
-void recorder_estimate_cycles(struct recorder *recorder, row_id event, int64_t clock_hz);
+// Turns the event's weights from nanoseconds into cycles, measuring the clock if it has samples.
+void recorder_estimate_cycles(struct recorder *recorder, row_id event);
 
 void recorder_free(struct recorder *recorder);

@@ -254,6 +254,14 @@ struct module *module_version(struct module *module, unsigned version)
     return slot->pointer;
 }
 
+const uint8_t *module_bytes_at(struct place place, size_t size)
+{
+    module_check_files(place.module->original);
+    const struct elf_file *file = place.module->file;
+    struct bytes bytes = file ? elf_file_bytes_at(file, place.address) : (struct bytes){0};
+    return bytes.size >= size ? bytes.start : NULL;
+}
+
 row_id module_row(struct module *module)
 {
     if (module->row)

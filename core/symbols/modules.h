@@ -26,6 +26,9 @@ struct module *module_version(struct module *module, unsigned version);
 // The module's row in the profile, which is added on first use.
 row_id module_row(struct module *module);
 
+// The `size` bytes at a place, or NULL if the module's file does not have them.
+const uint8_t *module_bytes_at(struct place place, size_t size);
+
 struct function_bounds {
     uint64_t start, end; // of the contiguous part that holds the address
     uint64_t entry;      // of the whole function: differs from `start` in a cold part

@@ -1,6 +1,8 @@
 # cmocka programs, each built from NAME_test.c.
 unit_tests = [
   'disassemble',
+  'code_map',
+  'expression',
   'map',
   'modules',
   'profile_file',

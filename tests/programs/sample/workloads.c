@@ -17,6 +17,12 @@ enum { UNIT = 200000000, SLICES = 400 }; // cycles
 
 static char **arguments;
 
+// One of SLICES parts of UNIT. They are uneven, so as not to fall in step with a sampler.
+static uint64_t part(int slice)
+{
+    return (uint64_t)UNIT / SLICES * (slice * 73 % SLICES * 2 + 1) / SLICES;
+}
+
 FUNCTION void light(uint64_t cycles)
 {
     spin(cycles);
@@ -30,8 +36,8 @@ FUNCTION void heavy(uint64_t cycles)
 static void run_shares(void)
 {
     for (int slice = 0; slice < SLICES; slice++) {
-        light(UNIT / SLICES);
-        heavy(UNIT / SLICES);
+        light(part(slice));
+        heavy(part(slice));
     }
 }
 
@@ -111,7 +117,7 @@ static void run_faults(void)
     for (int slice = 0; slice < SLICES; slice++) {
         touch_pages(memory);
         madvise(memory, FAULTING_SIZE, MADV_DONTNEED);
-        light(2 * UNIT / SLICES);
+        light(2 * part(slice));
     }
 }
 
@@ -119,7 +125,7 @@ static void run_faults(void)
 static void run_naps(void)
 {
     for (int slice = 0; slice < SLICES; slice++) {
-        light(2 * UNIT / SLICES);
+        light(2 * part(slice));
         usleep(500);
     }
 }
