@@ -7,23 +7,22 @@
 enum { PAGES = 48, PAGE = 4096, ROUNDS = 200, MAPPINGS = 12 };
 
 // Each page holds what was mapped over it last, at the right offset.
-static void later_mappings_replace_earlier_ones(void **state)
+UNIT_TEST(later_mappings_replace_earlier_ones)
 {
-    (void)state;
     static char *const paths[] = {"/no/such/first", "/no/such/second", ""};
-    unsigned short seed[3] = {1};
+    uint64_t seed = 1;
     struct profile *profile = profile_new();
     struct modules *modules = modules_new(profile);
     for (int round = 0; round < ROUNDS; round++) {
         struct code_map map = {0};
         struct place pages[PAGES] = {0};
         for (int count = 0; count < MAPPINGS; count++) {
-            uint64_t first = nrand48(seed) % PAGES;
-            uint64_t end = first + 1 + nrand48(seed) % (PAGES - first) / (1 + count % 4);
-            size_t file = nrand48(seed) % COUNT_OF(paths);
+            uint64_t first = next_random(&seed) % PAGES;
+            uint64_t end = first + 1 + next_random(&seed) % (PAGES - first) / (1 + count % 4);
+            size_t file = next_random(&seed) % COUNT_OF(paths);
             struct mapping mapping = {.start = first * PAGE,
                                       .end = end * PAGE,
-                                      .offset = nrand48(seed) % PAGES * PAGE,
+                                      .offset = next_random(&seed) % PAGES * PAGE,
                                       .protection = PROT_EXEC,
                                       .inode = file + 1,
                                       .path = paths[file]};

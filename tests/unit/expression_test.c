@@ -17,9 +17,8 @@ static bool evaluate(const Dwarf_Op *operations, size_t count, uint64_t pc, uint
 }
 
 // The rule of a lazy PLT entry, which pushes a word 11 bytes in.
-static void follows_a_plt_rule(void **state)
+UNIT_TEST(follows_a_plt_rule)
 {
-    (void)state;
     const Dwarf_Op rule[] = {
         {.atom = DW_OP_breg0 + DWARF_SP, .number = 8},
         {.atom = DW_OP_breg0 + DWARF_RETURN},
@@ -38,9 +37,8 @@ static void follows_a_plt_rule(void **state)
     }
 }
 
-static void reads_only_the_memory_at_hand(void **state)
+UNIT_TEST(reads_only_the_memory_at_hand)
 {
-    (void)state;
     for (int offset = -9; offset < 20; offset++) {
         const Dwarf_Op rule[] = {{.atom = DW_OP_breg0 + DWARF_SP, .number = offset},
                                  {.atom = DW_OP_deref}};
@@ -51,9 +49,8 @@ static void reads_only_the_memory_at_hand(void **state)
     }
 }
 
-static void refuses_what_is_malformed(void **state)
+UNIT_TEST(refuses_what_is_malformed)
 {
-    (void)state;
     uint64_t result = 0;
     Dwarf_Op pushes[100];
     for (size_t index = 0; index < COUNT_OF(pushes); index++)
