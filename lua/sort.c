@@ -39,6 +39,7 @@ int sort_ids(lua_State *lua)
 
     lua_Integer count = (lua_Integer)lua_rawlen(lua, IDS);
     struct entry *entries = lua_newuserdatauv(lua, count * sizeof *entries, 0);
+    bool is_sorted = true;
     for (lua_Integer index = 0; index < count; index++) {
         lua_Integer id = integer_at(lua, IDS, index + 1);
         entries[index] = (struct entry){.keys[KEY_LIMIT] = id};
@@ -46,11 +47,14 @@ int sort_ids(lua_State *lua)
             lua_Integer value = integer_at(lua, FIRST_KEY + key, id);
             entries[index].keys[key] = descending ? ~value : value;
         }
+        is_sorted &= index == 0 || compare_entries(&entries[index - 1], &entries[index]) <= 0;
     }
-    qsort(entries, count, sizeof *entries, compare_entries);
-    for (lua_Integer index = 0; index < count; index++) {
-        lua_pushinteger(lua, entries[index].keys[KEY_LIMIT]);
-        lua_rawseti(lua, IDS, index + 1);
+    if (!is_sorted) {
+        qsort(entries, count, sizeof *entries, compare_entries);
+        for (lua_Integer index = 0; index < count; index++) {
+            lua_pushinteger(lua, entries[index].keys[KEY_LIMIT]);
+            lua_rawseti(lua, IDS, index + 1);
+        }
     }
     lua_settop(lua, IDS);
     return 1;

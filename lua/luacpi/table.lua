@@ -36,7 +36,8 @@ local function fill(column, rows)
     cells[index] = text.escape(value ~= nil and (column.format or tostring)(value) or MISSING)
     width = math.max(width, text.width(cells[index]))
   end
-  return any and setmetatable({ cells = cells, width = width }, { __index = column }) or nil
+  local filled = setmetatable({ cells = cells, width = width }, { __index = column })
+  return any and filled --[[@as luacpi.FilledColumn]] or nil
 end
 
 ---@param columns luacpi.FilledColumn[]

@@ -6,6 +6,7 @@ local outcomes = require("luacpi.analysis.outcomes")
 local agreement = {}
 
 local TOLERANCE = outcomes.TOLERANCE
+local SHORTEST_WAIT = 5 -- samples: with fewer, `cpi_error` is about as large as the CPI anyway
 
 ---@class luacpi.Doubt
 ---@field reason string
@@ -136,11 +137,11 @@ local function compare_runs(self)
       return reason
     end
   end
-  if analysis.scope:total("samples") > 0 then
-    local reason = require("luacpi.analysis.waiting").examine(self)
-    if reason then
-      return reason
-    end
+  local samples = analysis.scope:total("samples")
+  local reason = samples >= SHORTEST_WAIT and require("luacpi.analysis.waiting").examine(self)
+  if reason then
+    return reason
+  elseif samples > 0 then
     require("luacpi.analysis.coverage").examine(self)
   end
   -- A difference that the doubted functions explain leaves the others their CPI.

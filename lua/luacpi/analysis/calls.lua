@@ -44,7 +44,7 @@ local function calls_along(analysis, first, following)
   end)
 end
 
----@param graph luacpi.Graph
+---@param graph luacpi.BlockGraph
 ---@param edges_of table<integer, integer[]>
 ---@return table<integer, integer[]>
 local function only_jumps(graph, edges_of)

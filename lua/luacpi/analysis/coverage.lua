@@ -96,7 +96,10 @@ end
 
 ---@param agreement luacpi.Agreement
 function coverage.examine(agreement)
-  find_uncounted_work(agreement)
+  local blocks = agreement.analysis.blocks
+  if #blocks.module > #blocks.count then
+    find_uncounted_work(agreement)
+  end
   find_unsampled_work(agreement)
 end
 

@@ -118,7 +118,7 @@ local function assign_blocks(result, analysis, order)
         table.insert(all, unbounded_function(analysis, block, label))
         previous = #all
       end
-      id = previous
+      id = previous --[[@as integer]]
     end
     if not all[id].bounded then
       all[id].size = address + (blocks.size[block] or 1) - all[id].address
@@ -130,7 +130,7 @@ local function assign_blocks(result, analysis, order)
 end
 
 ---@param result luacpi.Functions
----@param graph luacpi.Graph
+---@param graph luacpi.BlockGraph
 ---@param part integer
 ---@return integer? # the one function that enters it, if only by jumps
 local function sole_jumper(result, graph, part)
@@ -148,7 +148,7 @@ local function sole_jumper(result, graph, part)
 end
 
 ---@param result luacpi.Functions
----@param graph luacpi.Graph
+---@param graph luacpi.BlockGraph
 ---@param part integer
 ---@param whole integer
 ---@return boolean

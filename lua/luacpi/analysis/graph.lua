@@ -5,7 +5,7 @@ local native = require("luacpi.native")
 
 local graph = {}
 
----@class luacpi.Graph
+---@class luacpi.BlockGraph
 ---@field from (integer|false)[] false for an edge whose ends never ran
 ---@field to (integer|false)[]
 ---@field count integer[]
@@ -50,7 +50,7 @@ function Graph:incoming(block)
   return walk(self.first_in, self.next_in, block)
 end
 
----@param self luacpi.Graph
+---@param self luacpi.BlockGraph
 ---@param from integer?
 ---@param to integer?
 ---@param count integer
@@ -64,7 +64,7 @@ local function add(self, from, to, count, kind)
   return edge
 end
 
----@param self luacpi.Graph
+---@param self luacpi.BlockGraph
 ---@param edge integer
 local function link(self, edge)
   local from, to = self.from[edge], self.to[edge]
@@ -92,7 +92,7 @@ local function index_blocks(blocks)
   return starting, ending
 end
 
----@param self luacpi.Graph
+---@param self luacpi.BlockGraph
 ---@param analysis luacpi.Analysis
 local function add_counted_edges(self, analysis)
   local blocks = analysis.blocks
@@ -130,7 +130,7 @@ function Graph:add_uncounted_call(from, to)
 end
 
 ---@param analysis luacpi.Analysis
----@return luacpi.Graph
+---@return luacpi.BlockGraph
 function graph.build(analysis)
   local self = setmetatable({ from = {}, to = {}, count = {}, kind = {} }, Graph)
   self.first_out, self.next_out, self.first_in, self.next_in = {}, {}, {}, {}

@@ -10,7 +10,7 @@ local collections = require("luacpi.collections")
 ---@field threads luacpi.Threads
 ---@field symbols luacpi.Ranges
 ---@field blocks luacpi.Blocks
----@field graph luacpi.Graph
+---@field graph luacpi.BlockGraph
 ---@field functions luacpi.Functions
 ---@field calls luacpi.Calls
 ---@field stubs luacpi.Stubs
@@ -33,7 +33,8 @@ function analysis.new(tables, filter)
   parts = collections.memo(function(name)
     return require("luacpi.analysis." .. name).build(parts)
   end)
-  parts.tables, parts.filter = tables, filter or false
+  rawset(parts, "tables", tables)
+  rawset(parts, "filter", filter or false)
   return parts --[[@as luacpi.Analysis]]
 end
 

@@ -20,8 +20,10 @@ local ENDED_FROM_OUTSIDE = collections.set({ 129, 130, 131, 137, 142, 143, 152, 
 ---@param slack number
 ---@return boolean
 local function differ(first, second, slack)
-  local gap = first and second and math.min(first, second) >= 0 and math.abs(first - second) or 0
-  return gap > slack and gap > TOLERANCE * math.max(first, second)
+  if not first or not second or first < 0 or second < 0 then
+    return false
+  end
+  return math.abs(first - second) > math.max(slack, TOLERANCE * math.max(first, second))
 end
 
 ---@param group luacpi.RunGroup

@@ -25,7 +25,7 @@ local runs = {}
 ---@field groups luacpi.RunGroup[]
 ---@field events luacpi.Event[]
 ---@field event_names string[] of the further events
----@field collectors table<string, true>
+---@field collectors table<string, true?>
 ---@field arch string
 
 ---@param view luacpi.RawTable

@@ -17,7 +17,7 @@ local Scope = {}
 Scope.__index = Scope
 
 ---@param self luacpi.Scope
----@param level "node"|"thread"
+---@param level luacpi.Level # "node" or "thread"
 ---@param metric string
 ---@return table<integer, integer>
 local function sum_hits(self, level, metric)
@@ -63,6 +63,7 @@ local function executed_by_block(self)
 end
 
 -- For each level, the one below it, and how an id there leads to one here.
+---@type table<luacpi.Level, any[]>
 local ROLL_UPS = {
   instruction = { "node", function(analysis, node) return analysis.skid.instruction[node] end },
   block = { "instruction", function(_, instruction) return (blocks.split(instruction)) end },

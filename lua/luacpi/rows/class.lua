@@ -32,7 +32,8 @@ end
 ---@param ... luacpi.Traits later ones override earlier ones
 ---@return metatable
 function class.new(kind, ...)
-  local fields, methods = { kind = function() return kind end }, {}
+  ---@type luacpi.Getters, table<string, function>
+  local fields, methods = { kind = function(_) return kind end }, {}
   for _, traits in ipairs({ ... }) do
     for name, getter in pairs(traits.fields or {}) do
       fields[name] = getter
