@@ -203,7 +203,7 @@ struct bytes elf_file_build_id(const struct elf_file *file)
 
 const char *string_at(struct bytes table, size_t offset)
 {
-    bool terminated = offset < table.size && table.start[table.size - 1] == '\0';
+    bool terminated = table.start && offset < table.size && table.start[table.size - 1] == '\0';
     return terminated ? (const char *)table.start + offset : "";
 }
 

@@ -52,7 +52,7 @@ static void lay_out_strips(struct painter *painter, const range_list *code)
 static size_t cells_before(const struct painter *painter, uint64_t address)
 {
     size_t below = COUNT_UP_TO(&painter->strips, address);
-    if (!below)
+    if (!below || !painter->strips.items)
         return 0;
     const struct strip *strip = &painter->strips.items[below - 1];
     return strip->first_cell + (lower_of(address, strip->range.end) - strip->range.start);

@@ -90,7 +90,7 @@ local function compile(lists, encode)
       table.insert(titles, title)
       table.insert(all, {
         index = #titles,
-        get = is_named and getter_of(field) or field,
+        get = is_named and getter_of(field --[[@as string]]) or field,
         encoded = encoder(function(value)
           return encode(format and value and format(value) or value, title)
         end),

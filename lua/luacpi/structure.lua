@@ -6,9 +6,9 @@ local structure = {}
 ---@field row luacpi.Function|luacpi.Loop
 ---@field children luacpi.Node[] the most expensive first, callees included
 
----@alias luacpi.Graph table<any, any[]>
+---@alias luacpi.Links table<any, any[]>
 
----@param graph luacpi.Graph
+---@param graph luacpi.Links
 ---@param from any
 ---@param to any
 local function link(graph, from, to)
@@ -17,8 +17,8 @@ local function link(graph, from, to)
 end
 
 ---@param profile luacpi.Profile
----@return luacpi.Graph successors
----@return luacpi.Graph predecessors
+---@return luacpi.Links successors
+---@return luacpi.Links predecessors
 local function graph_of(profile)
   local successors, predecessors = {}, {}
   local function connect(from, to)
@@ -42,7 +42,7 @@ local function graph_of(profile)
 end
 
 ---Appends what `start` reaches to `order`, in postorder.
----@param successors luacpi.Graph
+---@param successors luacpi.Links
 ---@param start any
 ---@param order any[]
 ---@param rank table<any, integer> each node's place in `order`; 0 while it is being searched
@@ -61,7 +61,7 @@ end
 ---@param profile luacpi.Profile
 ---@return any[] order
 ---@return table<any, integer> rank
----@return luacpi.Graph predecessors
+---@return luacpi.Links predecessors
 local function postorder(profile)
   local successors, predecessors = graph_of(profile)
   local functions, order, rank = profile:functions({ all = true }), {}, {}
@@ -81,7 +81,7 @@ end
 ---The iteration of Cooper, Harvey and Kennedy, on ranks.
 ---@param order any[]
 ---@param rank table<any, integer>
----@param predecessors luacpi.Graph
+---@param predecessors luacpi.Links
 ---@return integer[]
 local function dominators(order, rank, predecessors)
   local dominator = { [#order] = #order }

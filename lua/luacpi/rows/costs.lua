@@ -21,7 +21,7 @@ local function share_of(cycles, row)
 end
 
 ---@param cycles integer?
----@param executed integer?
+---@param executed number?
 ---@return number?
 local function divide(cycles, executed)
   return cycles and executed and executed > 0 and cycles / executed or nil
@@ -51,8 +51,7 @@ function own.cpi(row)
 end
 
 function own.ipc(row)
-  local cpi = row.cpi
-  return cpi and cpi > 0 and 1 / cpi or nil
+  return divide(1, row.cpi)
 end
 
 -- The number of samples on a piece of code follows a Poisson distribution.
@@ -106,8 +105,7 @@ function total.total_cpi(row)
 end
 
 function total.total_ipc(row)
-  local cpi = row.total_cpi
-  return cpi and cpi > 0 and 1 / cpi or nil
+  return divide(1, row.total_cpi)
 end
 
 ---For rows whose `_id` indexes a level of their scope's sums.
