@@ -24,7 +24,6 @@
 #define UNWRAPPED_DIM(text) "\033[?7l\033[0;2m" text "\033[0m\033[?7h"
 
 enum { FIRST_TICK_MS = 500, TICK_MS = 100, FEWEST_ROWS = 3, LINE_SIZE = 256 };
-enum { STOP_FLAGS = SA_RESTART | SA_NODEFER };
 
 static struct {
     struct pump pump;
@@ -32,6 +31,7 @@ static struct {
     char phase[LINE_SIZE / 2];
     bool program_writes;
     int64_t phase_started_ns;
+    struct sigaction usual_actions[NSIG];
     volatile sig_atomic_t shown;
     volatile sig_atomic_t rows; // of the terminal, if the line is on the last one
 } progress = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -105,23 +105,33 @@ static void erase_for_message(void)
     locked(erase);
 }
 
-// Ctrl-Z must hand the shell a whole screen.
-static void erase_and_stop(int number)
+// A signal that stops or ends luacpi must hand the shell a whole screen.
+static void erase_for_signal(int number, siginfo_t *details, void *context)
 {
     int cause = errno;
     erase();
-    signal(number, SIG_DFL);
-    raise(number);
-    sigaction(number, &(struct sigaction){.sa_handler = erase_and_stop, .sa_flags = STOP_FLAGS},
-              NULL);
+    const struct sigaction *usual = &progress.usual_actions[number];
+    if (usual->sa_flags & SA_SIGINFO) {
+        usual->sa_sigaction(number, details, context);
+    } else {
+        struct sigaction ours;
+        sigaction(number, usual, &ours);
+        raise(number);
+        sigaction(number, &ours, NULL);
+    }
     errno = cause;
 }
 
 static void start(void)
 {
-    struct sigaction usual, ours = {.sa_handler = erase_and_stop, .sa_flags = STOP_FLAGS};
-    if (sigaction(SIGTSTP, NULL, &usual) == 0 && usual.sa_handler == SIG_DFL)
-        sigaction(SIGTSTP, &ours, NULL);
+    static const int signals[] = {SIGTSTP, SIGINT, SIGQUIT, SIGTERM};
+    struct sigaction ours = {.sa_sigaction = erase_for_signal,
+                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER};
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        struct sigaction *usual = &progress.usual_actions[signals[i]];
+        if (sigaction(signals[i], NULL, usual) == 0 && usual->sa_handler != SIG_IGN)
+            sigaction(signals[i], &ours, NULL);
+    }
     message_set_hook(erase_for_message);
     pump_start(&progress.pump, tick, NULL);
 }

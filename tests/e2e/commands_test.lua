@@ -154,7 +154,7 @@ end)
 
 t.test("an interrupted program is reported on and not run again", function()
   local result = recordings.on_terminal(24,
-    "luacpi run -q -- sh -c 'echo started; exec sleep 60'", "started", "\3")
+    "luacpi run -- sh -c 'echo started; exec sleep 60'", "started", "\3")
   t.equal(result.status, 130)
   t.equal(column("runs", "exit_status"), { "130" })
   t.equal(t.shell("luacpi record -- sh -c 'kill $$'").status, 143)
