@@ -1,11 +1,14 @@
 // The thread has run on since the sample, but outer frames change slowly. They are believed if the
 // outermost return addresses of the copy are still in place, and the walk from there arrives at
-// the thread's first frame.
+// the thread's first frame. If they have been overwritten, a recent reading serves that had the
+// same calls at the same addresses.
 #include "sample/live_stack.h"
 
 #include <sys/uio.h>
 
-enum { CHECKED_RETURNS = 4 };
+#include "base/clock.h"
+
+enum { CHECKED_RETURNS = 4, RECENT_NS = 100 * NS_PER_MS };
 
 static size_t read_process(void *tid, remote_address from, void *to, size_t size)
 {
@@ -29,46 +32,79 @@ static bool seam_is_intact(const call_stack *stack, struct stack_memory *memory)
     return true;
 }
 
-// Adds the frames that lie beyond the stack's last one in `known`, if that has it. This spares
-// reading megabytes again for each sample of a deep recursion.
+static bool same_frames(const struct stack_frame *left, const struct stack_frame *right,
+                        size_t count)
+{
+    for (size_t index = 0; index < count; index++)
+        if (left[index].sp != right[index].sp || left[index].site != right[index].site)
+            return false;
+    return true;
+}
+
+// Adds the frames that `known` has beyond the stack's last ones, if it has those. The search starts
+// at `position`.
 static bool join(call_stack *stack, const call_stack *known, size_t *position)
 {
-    struct stack_frame last = VEC_LAST(stack);
-    while (*position < known->count && known->items[*position].sp < last.sp)
+    while (*position < known->count && known->items[*position].sp < VEC_LAST(stack).sp)
         ++*position;
-    if (*position == known->count || known->items[*position].sp != last.sp ||
-        known->items[*position].site != last.site)
+    size_t next = *position + 1;
+    if (next > known->count || next < CHECKED_RETURNS || stack->count < CHECKED_RETURNS ||
+        !same_frames(stack->items + stack->count - CHECKED_RETURNS,
+                     known->items + next - CHECKED_RETURNS, CHECKED_RETURNS))
         return false;
-    size_t count = known->count - *position - 1;
+    size_t count = known->count - next;
     VEC_RESERVE(stack, stack->count + count);
-    memcpy(stack->items + stack->count, known->items + *position + 1, count * sizeof last);
+    memcpy(stack->items + stack->count, known->items + next, count * sizeof *stack->items);
     stack->count += count;
     return true;
 }
 
-bool live_stack_complete(struct live_stack *last, struct unwinder *unwinder, pid_t tid)
+// `seam` is the last frame that came from the copy.
+static void remember(struct known_stack *known, const call_stack *stack, size_t seam)
+{
+    call_stack *frames = &known->frames;
+    size_t outer = stack->count - seam;
+    known->read_ns = now_ns();
+    known->read_sp = stack->items[seam].sp;
+    if (frames->count >= stack->count &&
+        same_frames(frames->items + frames->count - outer, stack->items + seam, outer))
+        return;
+    VEC_RESERVE(frames, stack->count);
+    memcpy(frames->items, stack->items, stack->count * sizeof *stack->items);
+    frames->count = stack->count;
+}
+
+// Spares reading megabytes again for each sample of a deep recursion.
+static bool join_fresh(call_stack *stack, struct completion request, size_t *position)
+{
+    const struct known_stack *known = request.known;
+    return known->read_ns >= request.sampled_ns && VEC_LAST(stack).sp >= known->read_sp &&
+           join(stack, &known->frames, position);
+}
+
+static bool read_rest(struct unwinder *unwinder, struct completion request)
 {
     call_stack *stack = unwinder->stack;
     size_t copied = stack->count;
     size_t position = 0;
-    if (last->tid == tid && join(stack, &last->frames, &position))
-        return true;
-
-    struct stack_memory memory = {.fetch = read_process, .source = &tid};
+    struct stack_memory memory = {.fetch = read_process, .source = &request.tid};
     enum unwound result = seam_is_intact(stack, &memory) ? UNWOUND_A_FRAME : UNWOUND_TO_NONSENSE;
     while (result == UNWOUND_A_FRAME) {
         result = unwind_step(unwinder, &memory);
-        if (result == UNWOUND_A_FRAME && last->tid == tid && join(stack, &last->frames, &position))
+        if (result == UNWOUND_A_FRAME && join_fresh(stack, request, &position))
             result = UNWOUND_ALL;
     }
-    if (result != UNWOUND_ALL) {
+    if (result == UNWOUND_ALL)
+        remember(request.known, stack, copied - 1);
+    else
         stack->count = copied;
-        return false;
-    }
-    last->tid = tid;
-    last->frames.count = stack->count - copied + 1;
-    VEC_RESERVE(&last->frames, last->frames.count);
-    memcpy(last->frames.items, stack->items + copied - 1,
-           last->frames.count * sizeof *stack->items);
-    return true;
+    return result == UNWOUND_ALL;
+}
+
+bool live_stack_complete(struct unwinder *unwinder, struct completion request)
+{
+    return join_fresh(unwinder->stack, request, &(size_t){0}) ||
+           (!request.hurried && read_rest(unwinder, request)) ||
+           (request.sampled_ns - request.known->read_ns < RECENT_NS &&
+            join(unwinder->stack, &request.known->frames, &(size_t){0}));
 }

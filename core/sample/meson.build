@@ -16,6 +16,7 @@ sources += files(
   'sites.c',
   'stack_memory.c',
   'thread_times.c',
+  'traced_clock.c',
   'transfers.c',
   'unwind.c',
   'user_time.c',

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "sample/live_stack.h"
+#include "sample/clock_rate.h"
 #include "sample/perf_rings.h"
 #include "sample/perf_tasks.h"
 #include "sample/samplers.h"
@@ -30,8 +30,7 @@ struct perf_sampler {
     struct perf_rings rings;
     struct perf_tasks tasks;
     call_stack stack;
-    struct live_stack live;
-    int64_t haste_until_ns;
+    int64_t caught_up_ns, haste_until_ns;
 };
 
 static bool is_clock(const struct perf_event_attr *event)
@@ -73,8 +72,13 @@ static bool unwind_copy(struct perf_sampler *sampler, struct unwinder *unwinder,
     if (result != UNWOUND_TO_EDGE)
         return result == UNWOUND_ALL;
     sampler->haste_until_ns = now_ns() + HASTE_NS;
-    return !perf_rings_crowded(&sampler->rings) &&
-           live_stack_complete(&sampler->live, unwinder, (pid_t)sample->tid);
+    struct perf_thread *thread =
+        perf_tasks_find(&sampler->tasks, (pid_t)sample->pid, (pid_t)sample->tid);
+    return live_stack_complete(unwinder,
+                               (struct completion){.tid = thread->tid,
+                                                   .known = &thread->deep_stack,
+                                                   .sampled_ns = sampler->caught_up_ns,
+                                                   .hurried = perf_rings_crowded(&sampler->rings)});
 }
 
 // Leaves the stack empty if the sample is in no known code. Returns whether the stack is complete.
@@ -150,8 +154,8 @@ static void on_lost(struct perf_sampler *sampler, const struct lost_record *lost
 
 static void drain(struct perf_sampler *sampler)
 {
-    sampler->live.tid = 0;
     perf_rings_catch_up(&sampler->rings);
+    sampler->caught_up_ns = now_ns();
     for (const struct perf_event_header *record; (record = perf_rings_next(&sampler->rings));) {
         if (record->type == PERF_RECORD_SAMPLE)
             on_sample(sampler, (const void *)record);
@@ -226,7 +230,7 @@ static void estimate_cycles(struct perf_sampler *sampler)
 {
     struct perf_event_attr clock = sampler->events.items[0].attributes;
     int descriptor = perf_event_open(&clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    recorder_estimate_cycles(sampler->recorder, sampler->tallies.items[0].row);
+    recorder_estimate_cycles(sampler->recorder, sampler->tallies.items[0].row, clock_rate_measure);
     close(descriptor);
 }
 
@@ -272,5 +276,4 @@ void perf_sample(const struct launch *launch, const struct sample_options *optio
     VEC_FREE(&sampler.events);
     VEC_FREE(&sampler.tallies);
     VEC_FREE(&sampler.stack);
-    VEC_FREE(&sampler.live.frames);
 }

@@ -28,6 +28,7 @@ static void thread_remove(struct perf_tasks *tasks, pid_t tid)
         return;
     struct perf_process *process = thread->process;
     map_slot(&tasks->threads, tid, 0)->pointer = NULL;
+    VEC_FREE(&thread->deep_stack.frames);
     free(thread);
     if (--process->threads)
         return;
@@ -94,6 +95,7 @@ static void on_comm(struct perf_tasks *tasks, const struct comm_record *record)
     if (executed) {
         code_map_free(&thread->process->code);
         thread->process->awaits_path = true;
+        thread->deep_stack.frames.count = 0;
     }
 }
 

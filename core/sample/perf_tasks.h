@@ -1,6 +1,7 @@
 // The threads and processes of an untraced program, as its perf records tell of them.
 #pragma once
 
+#include "sample/live_stack.h"
 #include "sample/perf_records.h"
 #include "sample/recorder.h"
 
@@ -17,6 +18,7 @@ struct perf_thread {
     pid_t tid;
     row_id row;
     struct perf_process *process;
+    struct known_stack deep_stack;
 };
 
 // Set `recorder` and zero the rest.

@@ -6,11 +6,13 @@
 #include "base/clock.h"
 #include "sample/call_repair.h"
 #include "sample/samplers.h"
+#include "sample/traced_clock.h"
 #include "sample/user_time.h"
 
 // Where looking at every thread, or at one deep stack, takes long, it is done this many times less
 // often than it could be.
 enum { SCAN_SPACING = 4, UNWIND_SPACING = 25, SHALLOW_STACK = 256 };
+enum { PERIODS_PER_SAMPLE = 16 }; // at most
 
 struct sampled_space {
     struct code_map code;
@@ -22,10 +24,10 @@ struct sampled_thread {
     struct thread_times times;
     struct thread_samples samples;
     struct call_repair repair;
-    int64_t accounted_ns;    // its CPU time at the last stop
-    int64_t turns_when_seen; // at the last stop, or when it was found asleep
-    int64_t asleep_since_ns; // or 0
-    int64_t spared_until_ns;
+    int64_t accounted_ns;                          // its CPU time at the last stop
+    int64_t turns_when_seen;                       // at the last stop, or when it was found asleep
+    int64_t asleep_since_ns;                       // or 0
+    int64_t unwind_ns, spared_ns, spared_until_ns; // after a deep stack
     bool observed;
     bool napped;   // it was found asleep since the last stop that counted
     bool faulting; // it had page faults between the last two ticks
@@ -35,7 +37,8 @@ struct ptrace_sampler {
     struct recorder *recorder;
     struct collector_hooks hooks;
     row_id event;
-    int64_t period_ns;
+    int64_t period_ns, spacing_ns; // between ticks: as asked for, and as kept up
+    int64_t scan_ns;
     unsigned short random[3];
     struct map threads; // by row
     call_stack stack;
@@ -43,6 +46,14 @@ struct ptrace_sampler {
     // so that threads shorter than a period get their due on average.
     int64_t unclaimed_ns;
 };
+
+// The lesser of a task's last two durations, since one may have been stretched by chance.
+static int64_t lasting_cost(int64_t *previous_ns, int64_t ns)
+{
+    int64_t cost = MIN(*previous_ns, ns);
+    *previous_ns = ns;
+    return cost;
+}
 
 static void on_new_program(struct ptrace_sampler *sampler, struct thread *thread)
 {
@@ -154,7 +165,10 @@ static void take_sample(struct ptrace_sampler *sampler, struct sampled_thread *s
     }
     row_id row = recorder_add_sample(sampler->recorder, sampler->event, thread->row,
                                      &sampler->stack, result == UNWOUND_ALL);
-    thread_samples_add(&sampled->samples, profile, row, ns, doubtful);
+    // If luacpi was held up, the time that it missed is shared among all the thread's samples.
+    int64_t fair_ns = MIN(ns, PERIODS_PER_SAMPLE * (sampler->spacing_ns + sampled->spared_ns));
+    sampled->samples.unplaced_ns += ns - fair_ns;
+    thread_samples_add(&sampled->samples, profile, row, fair_ns, doubtful);
 }
 
 // Whether the thread, when it was interrupted, had been woken but was still waiting for a CPU.
@@ -213,8 +227,9 @@ static void on_interrupted(struct ptrace_sampler *sampler, struct sampled_thread
     else
         observe(sampler, sampled);
     call_repair_on_stop(&sampled->repair, sampled->thread, call_start);
-    if (sampler->stack.count > SHALLOW_STACK)
-        sampled->spared_until_ns = start + (now_ns() - start) * UNWIND_SPACING;
+    int64_t cost = sampler->stack.count > SHALLOW_STACK ? now_ns() - start : 0;
+    sampled->spared_ns = lasting_cost(&sampled->unwind_ns, cost) * UNWIND_SPACING;
+    sampled->spared_until_ns = start + sampled->spared_ns;
     sampler->stack.count = 0;
 }
 
@@ -249,8 +264,10 @@ static void on_tick(struct ptrace_sampler *sampler)
         thread_interrupt(thread);
     }
     // Uneven ticks cannot fall in step with the program.
-    double period = (double)MAX(sampler->period_ns, (now_ns() - start) * SCAN_SPACING);
-    sampler->hooks.tick_ns = (int64_t)(period * (0.5 + erand48(sampler->random)));
+    sampler->spacing_ns =
+        MAX(sampler->period_ns, lasting_cost(&sampler->scan_ns, now_ns() - start) * SCAN_SPACING);
+    sampler->hooks.tick_ns =
+        (int64_t)((double)sampler->spacing_ns * (0.5 + erand48(sampler->random)));
 }
 
 // Makes sure that a thread which a signal has just woken stops on its way out of the kernel.
@@ -318,14 +335,15 @@ void ptrace_sample(const struct launch *launch, const struct sample_options *opt
         .recorder = recorder,
         .event = recorder_add_event(recorder, "cpu-clock", false, options->frequency),
         .period_ns = NS_PER_SECOND / options->frequency,
+        .spacing_ns = NS_PER_SECOND / options->frequency,
         .random = {(unsigned short)now_ns()},
     };
     sampler.hooks = (struct collector_hooks){
         .handle = handle, .collector = &sampler, .tick_ns = sampler.period_ns};
     int timer_slack = prctl(PR_GET_TIMERSLACK);
     tracee_run(launch, &sampler.hooks, recorder->profile, recorder->run, outcome);
+    recorder_estimate_cycles(recorder, sampler.event, clock_rate_when_traced);
     prctl(PR_SET_TIMERSLACK, timer_slack);
-    recorder_estimate_cycles(recorder, sampler.event);
     map_free(&sampler.threads);
     VEC_FREE(&sampler.stack);
 }

@@ -70,7 +70,8 @@ void recorder_scale(struct recorder *recorder, row_id event, double factor)
             sample->weight = llround((double)sample->weight * factor);
 }
 
-void recorder_estimate_cycles(struct recorder *recorder, row_id event)
+void recorder_estimate_cycles(struct recorder *recorder, row_id event,
+                              int64_t (*measure)(int frequency))
 {
     int64_t count = 0;
     VEC_EACH (sample, &recorder->profile->samples)
@@ -78,8 +79,7 @@ void recorder_estimate_cycles(struct recorder *recorder, row_id event)
     if (!count)
         return;
     struct event_row *row = PROFILE_ROW(recorder->profile, events, event);
-    int64_t clock_hz =
-        count < FEW_SAMPLES ? clock_rate_roughly() : clock_rate_measure((int)row->frequency);
+    int64_t clock_hz = count < FEW_SAMPLES ? clock_rate_roughly() : measure((int)row->frequency);
     row->clock_hz = clock_hz;
     recorder_scale(recorder, event, (double)clock_hz / NS_PER_SECOND);
 }

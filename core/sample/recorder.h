@@ -23,6 +23,7 @@ row_id recorder_add_sample(struct recorder *recorder, row_id event, row_id threa
 
 void recorder_scale(struct recorder *recorder, row_id event, double factor);
 // Turns the event's weights from nanoseconds into cycles, measuring the clock if it has samples.
-void recorder_estimate_cycles(struct recorder *recorder, row_id event);
+void recorder_estimate_cycles(struct recorder *recorder, row_id event,
+                              int64_t (*measure)(int frequency));
 
 void recorder_free(struct recorder *recorder);

@@ -7,7 +7,7 @@
 #include "sample/samplers.h"
 
 // Primes, so as not to fall in step with a program's own timers.
-enum { PERF_FREQUENCY = 1999, PTRACE_FREQUENCY = 997 };
+enum { PERF_FREQUENCY = 1499, PTRACE_FREQUENCY = 997 };
 enum { FREQUENCY_LIMIT = 50000 }; // beyond it a virtual machine does nothing but take samples
 
 static void choose_sampler(struct sample_options *options)

@@ -50,9 +50,10 @@ void thread_samples_settle(struct thread_samples *samples, struct profile *profi
     }
     // An excess comes out of the doubtful samples first, so that faults cost honest code nothing.
     struct bounds user = user_time_bounds(times);
-    double dropped = fmin(doubtful, fmax(total - user.high, 0));
+    double unplaced = (double)samples->unplaced_ns;
+    double dropped = fmin(doubtful, fmax(total + unplaced - user.high, 0));
     double left = total - dropped;
-    double held = fmin(fmax(left, user.low - user.error), user.high + user.error);
+    double held = fmin(fmax(left + unplaced, user.low - user.error), user.high + user.error);
     VEC_EACH (row, &samples->rows) {
         struct sample_row *sample = PROFILE_ROW(profile, samples, *row);
         double weight = (double)sample->weight;

@@ -8,6 +8,7 @@
 struct thread_samples {
     VEC(row_id) rows;
     struct map doubtful_ns; // by row: the part of its weight that may have been page faults
+    int64_t unplaced_ns;    // user time that no one sample can fairly stand for
 };
 
 void thread_samples_add(struct thread_samples *samples, struct profile *profile, row_id row,
