@@ -31,6 +31,7 @@ struct perf_sampler {
     struct perf_tasks tasks;
     call_stack stack;
     int64_t caught_up_ns, haste_until_ns;
+    bool throttled;
 };
 
 static bool is_clock(const struct perf_event_attr *event)
@@ -161,6 +162,8 @@ static void drain(struct perf_sampler *sampler)
             on_sample(sampler, (const void *)record);
         else if (record->type == PERF_RECORD_LOST)
             on_lost(sampler, (const void *)record);
+        else if (record->type == PERF_RECORD_THROTTLE)
+            sampler->throttled = true;
         else
             perf_tasks_update(&sampler->tasks, record);
     }
@@ -219,6 +222,10 @@ static void read_totals(struct perf_sampler *sampler)
     uint64_t program_ns = perf_rings_total(&sampler->rings, 0).running_ns;
     for (size_t index = 0; index < sampler->events.count; index++)
         fill_gaps(sampler, index, program_ns);
+    if (sampler->throttled)
+        profile_add_note(sampler->recorder->profile, "throttled",
+                         "the kernel paused sampling to keep to kernel.perf_event_max_sample_rate, "
+                         "so some cycles or events are missing; use a lower --frequency");
     struct event_total instructions = perf_rings_total(&sampler->rings, sampler->events.count);
     if (instructions.count && instructions.running_ns >= program_ns - program_ns / 1000)
         PROFILE_ROW(sampler->recorder->profile, runs, sampler->recorder->run)
