@@ -51,8 +51,9 @@ local function print_cycles(profile)
     or "counted by the hardware"
   print_entry("Cycles", ("%s, %s"):format(text.short(profile.cycles), method))
   if profile.cpi then
-    local figures = ("%s ± %s"):format(text.ratio(profile.cpi), text.ratio(profile.cpi_error))
-    print_entry("CPI", ("%s (IPC %s)"):format(figures, text.ratio(profile.ipc) or "-"))
+    local figures = ("%s ± %s"):format(text.ratio(profile.cpi), text.margin(profile.cpi_error))
+    local line = "%s (IPC %s); below, ~ marks a CPI on few samples"
+    print_entry("CPI", line:format(figures, text.ratio(profile.ipc) or "-"))
   end
   for _, name in ipairs(profile.event_names) do
     print_entry("Event", ("%s %s"):format(text.short(profile.events[name]), name))
@@ -64,7 +65,7 @@ local function print_sampling(profile)
   local runs = profile.sampled_runs > 1 and " in " .. counted(profile.sampled_runs, "run") or ""
   local rate = profile.frequency and (" at %s Hz"):format(text.count(profile.frequency)) or ""
   local samples, lost = text.count(profile.samples), text.count(profile.lost_samples)
-  local line = "%s%s by the %s sampler%s, %s lost; ~ marks a CPI on few of them"
+  local line = "%s%s by the %s sampler%s, %s lost"
   print_entry("Samples", line:format(samples, runs, profile.sampler, rate, lost))
   if profile.wall_ns and profile.user_ns and profile.system_ns then
     local user, kernel = text.duration(profile.user_ns), text.duration(profile.system_ns)

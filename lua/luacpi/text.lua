@@ -158,6 +158,12 @@ function text.ratio(number)
   return size >= 99.95 and text.count(number) or (size >= 9.995 and "%.1f" or "%.2f"):format(number)
 end
 
+---@param margin number? of error
+---@return string? # like `ratio`, but never rounded down to zero
+function text.margin(margin)
+  return margin and text.ratio(math.max(margin, 0.01))
+end
+
 ---@param number number?
 ---@return string? # "9,876", "12.3k", "1.23G"
 function text.short(number)

@@ -25,6 +25,17 @@ t.test("pointer chasing puts its cycles on the load and its line", function()
   analysis.check_sums()
 end)
 
+t.test("a fused compare and a string copy keep their samples", function()
+  analysis.record("skids")
+  local shares = ask([[return each({ "compares", "copies" }, function(name)
+    for _, instruction in ipairs(named(name):instructions()) do
+      if instruction.loads then return instruction.cycles / named(name).cycles end
+    end
+  end)]])
+  t.between(shares[1], 0.6, 1, "the compare's share")
+  t.between(shares[2], 0.9, 1, "the copy's share")
+end)
+
 for _, choice in ipairs({ "shallow", "deep" }) do
   t.test("total cycles follow calls and tail calls on a " .. choice .. " stack", function()
     analysis.record("stalls", choice)

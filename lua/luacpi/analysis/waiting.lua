@@ -23,13 +23,12 @@ local POLLS, DISPATCH_SHARE = 100, 0.002 -- clock readings; indirect jumps among
 
 -- A counted run kept pace if it took no longer than these allow.
 local PACE, ORDINARY_SLOWDOWN = 1.15, 4
-local START_NS, NS_PER_SPAN = 100e6, 30e3
+local START_NS, NS_PER_SPAN, USER_NS_PER_SPAN = 100e6, 30e3, 3e3
 local ABSURD_CPI = 200 -- what a deadline leaves under an engine that stops all the time
 
 ---@param analysis luacpi.Analysis
 ---@param share number of the run that would have taken a fixed time
----@return boolean cpu whether the counted run's CPU time allows that
----@return boolean wall
+---@return boolean # whether the counted run's CPU time or its elapsed time allows that
 local function kept_pace(analysis, share)
   local slowdown = PACE * share + ORDINARY_SLOWDOWN * (1 - share)
   local function allows(column, allowance)
@@ -37,7 +36,7 @@ local function kept_pace(analysis, share)
     local sampled = runs.mean(analysis.runs.sampled, column)
     return counted ~= nil and sampled ~= nil and counted <= slowdown * sampled + allowance
   end
-  return allows("user_ns", 0), allows("wall_ns", START_NS + NS_PER_SPAN * #analysis.tables.spans)
+  return allows("user_ns", 0) or allows("wall_ns", START_NS + NS_PER_SPAN * #analysis.tables.spans)
 end
 
 ---@param analysis luacpi.Analysis
@@ -50,9 +49,8 @@ local function weigh(analysis, loop)
   local executed = analysis.runs.collectors.totals and analysis.totals:of_loop(loop)
     or scope:loop_sum(loop, "executed")
   local share = cycles / math.max(scope:total("cycles"), 1)
-  local cpu, wall = kept_pace(analysis, share)
   local is_absurd = analysis.runs.counted[1].engine ~= "inline" and cycles > ABSURD_CPI * executed
-  local took_fixed_time = share >= TELLING and (cpu or wall or is_absurd)
+  local took_fixed_time = share >= TELLING and (kept_pace(analysis, share) or is_absurd)
   return math.max(share, executed / scope:total("executed")), took_fixed_time
 end
 
@@ -176,9 +174,10 @@ end
 ---@param analysis luacpi.Analysis
 ---@return boolean
 local function interprets_until_deadline(analysis)
-  local cpu, wall = kept_pace(analysis, 1)
-  local is_long = cpu and runs.mean(analysis.runs.sampled, "user_ns") >= START_NS
-  if analysis.clocks.readings < POLLS or not is_long or not wall then
+  local counted = runs.mean(analysis.runs.counted, "user_ns") or math.huge
+  local sampled = runs.mean(analysis.runs.sampled, "user_ns") or 0
+  local start = math.min(USER_NS_PER_SPAN * #analysis.tables.spans, sampled / 4)
+  if analysis.clocks.readings < POLLS or sampled < START_NS or counted > PACE * sampled + start then
     return false
   end
   local dispatches, functions_found = 0, analysis.functions

@@ -14,6 +14,7 @@ if arch == 'x86_64'
     'analysis_cycle_counter': { 'sources': files('cycle_counter.c'), 'flags': ['-pthread'] },
     'analysis_labels': { 'sources': files('labels.S'), 'flags': ['-nostdlib', '-static'] },
     'analysis_shapes': { 'sources': files('shapes.S'), 'flags': ['-nostdlib', '-static'] },
+    'analysis_skids': { 'sources': files('skids.c') },
     'analysis_shapes_stripped': {
       'sources': files('shapes.S'),
       'flags': ['-nostdlib', '-static', '-s'],

@@ -73,8 +73,8 @@ static void set_ready(int signal)
 
 SEPARATE static void until_alarm(void)
 {
-    signal(SIGALRM, set_ready);
-    ualarm(WAIT_US, 0);
+    signal(SIGVTALRM, set_ready);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = WAIT_US}, NULL);
     while (!ready)
         chunk();
 }
