@@ -127,7 +127,8 @@ local function describe(header, body, depth, invocations)
     nodes[#nodes + 1] = node
   end
   table.sort(nodes)
-  return ("%d {%s} depth %d, entered %d"):format(header, table.concat(nodes, " "), depth, invocations)
+  local members = table.concat(nodes, " ")
+  return ("%d {%s} depth %d, entered %d"):format(header, members, depth, invocations)
 end
 
 -- Replays the walk. A loop on a shared header is entered afresh by the outer loop's back edges.
