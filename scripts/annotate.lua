@@ -61,51 +61,33 @@ local function heat(row)
   return row.part >= HOT and "red" or row.part >= WARM and "yellow" or nil
 end
 
----The columns of costs, and after them the given ones. Rows without `costs` are left blank.
+---@param row luacpi.ListingRow
+---@return string?
+local function cpi(row)
+  local costs = row.costs or {}
+  return (costs.cpi or 0) > 0 and (costs.few_samples and "~" or "") .. text.ratio(costs.cpi) or nil
+end
+
 ---@param func luacpi.Function
----@param ... luacpi.Column
----@return luacpi.Column[]
-local function columns_for(func, ...)
-  local function column(title, known, show)
-    return {
-      title = title,
-      value = function(row) return known and (row.costs and show(row.costs, row) or "") or nil end,
-      style = heat,
-    }
-  end
-  local sampled = (func.cycles or 0) > 0
-  return {
-    column(sampled and "cycles" or "share", true, function(_, row)
-      return row.part > 0 and text.percent(row.part)
-    end),
-    column("CPI", sampled and func.cpi, function(costs)
-      return (costs.cpi or 0) > 0 and (costs.few_samples and "~" or "") .. text.ratio(costs.cpi)
-    end),
-    column("executed", func.executed, function(costs) return text.count(costs.executed) end),
-    ...,
+---@param rows luacpi.ListingRow[]
+---@param label string the title of the column that tells rows apart
+local function show(func, rows, label)
+  local columns = {
+    { title = (func.cycles or 0) > 0 and "cycles" or "share", format = text.percent, style = heat,
+      value = function(row) return row.part > 0 and row.part or nil end },
+    { title = "inlined", value = "inlined", format = text.percent },
+    { title = "CPI", value = cpi, style = heat },
+    { title = "executed", format = text.count,
+      value = function(row) return row.costs and row.costs.executed end },
+    { title = label, value = "label", style = "dim" },
+    { title = "", value = function(row) return row.text ~= "" and row.text or nil end,
+      shorten = "end" },
+    { title = "source", value = "source", shorten = "start", style = "dim" },
   }
-end
-
----@param func luacpi.Function
----@param options table<string, any>
-local function show_source(func, options)
-  for _, file in ipairs(listing.source(func, options.all, options.source_path)) do
-    local problem = file.problem and text.paint(" (" .. file.problem .. ")", "yellow") or ""
-    print("\n" .. text.paint(text.escape(file.path), "cyan") .. problem)
-    layout.print(nil, file.rows, columns_for(func,
-      { title = "line", value = "label", style = "dim" },
-      { title = "", value = "text", shorten = "end" }))
+  for _, column in ipairs(columns) do
+    column.missing = ""
   end
-end
-
----@param func luacpi.Function
----@param options table<string, any>
-local function show_code(func, options)
-  print()
-  layout.print(nil, listing.code(func, options.all), columns_for(func,
-    { title = "address", value = "label", style = "dim" },
-    { title = "", value = "text", shorten = "end" },
-    { title = "source", value = "source", shorten = "start", optional = 1, style = "dim" }))
+  layout.print(nil, rows, columns)
 end
 
 ---@type luacpi.Script
@@ -129,11 +111,15 @@ return {
     for index, func in ipairs(functions) do
       print((index > 1 and "\n\n" or "") .. text.paint(text.escape(func.name), "bold"))
       print(summary(func))
-      if options.source then
-        show_source(func, options)
+      local files = options.source and listing.source(func, options.all, options.source_path)
+      for _, file in ipairs(files or {}) do
+        local problem = file.problem and text.paint(" (" .. file.problem .. ")", "yellow") or ""
+        print("\n" .. text.paint(text.escape(file.path), "cyan") .. problem)
+        show(func, file.rows, "line")
       end
       if options.assembly then
-        show_code(func, options)
+        print()
+        show(func, listing.code(func, options.all), "address")
       end
     end
   end,

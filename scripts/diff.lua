@@ -23,6 +23,8 @@ local function percent(row)
     return "0%"
   elseif row.old == 0 or row.new == 0 then
     return row.old == 0 and "new" or "gone"
+  elseif row.new >= 10 * row.old then
+    return "×" .. text.ratio(row.new / row.old)
   end
   return ("%+.2f%%"):format(100 * (row.new - row.old) / row.old)
 end
@@ -79,8 +81,9 @@ end
 ---@return boolean
 local function gate(sum, limit)
   local passed = (sum.new - sum.old) * 100 <= limit * sum.old
-  local verdict = ("%s: executed instructions changed by %s, and the limit is %+g%%"):format(
-    passed and "Passed" or "Failed", percent(sum), limit)
+  local growth = 100 * (sum.new - sum.old) / math.max(sum.old, 1)
+  local verdict = ("%s: executed instructions changed by %+.4g%%, and the limit is %+g%%")
+    :format(passed and "Passed" or "Failed", growth, limit)
   print("\n" .. text.paint(verdict, passed and "green" or "red"))
   return passed
 end
@@ -89,7 +92,7 @@ end
 return {
   about = "What changed since another profile, by function",
   wants = function(options)
-    return options.fail_above and { "counts" } or { "counts", "samples" }
+    return options.fail_above and not options.cycles and { "counts" } or { "counts", "samples" }
   end,
   options = {
     baseline = { required = true, value = "DIR", help = "the profile to compare with" },

@@ -11,6 +11,7 @@ local COMFORTABLE, NARROWEST = 22, 8 -- widths for a column of names
 ---@field title string
 ---@field value string|fun(row: any): any a field's name, or a function; nil shows as "-"
 ---@field format? fun(value: any): string? for values that are not nil; `tostring` by default
+---@field missing? string what nil shows as instead
 ---@field left? boolean align to the left
 ---@field shorten? "end"|"start" what to cut when the page is narrow; also aligns to the left
 ---@field optional? integer may be left out when the page is narrow, the highest number first
@@ -33,7 +34,7 @@ local function fill(column, rows)
       value = row[value]
     end
     any = any or value ~= nil
-    cells[index] = text.escape(value ~= nil and (column.format or tostring)(value) or MISSING)
+    cells[index] = text.escape(value ~= nil and (column.format or tostring)(value) or column.missing or MISSING)
     width = math.max(width, text.width(cells[index]))
   end
   local filled = setmetatable({ cells = cells, width = width }, { __index = column })
