@@ -16,6 +16,7 @@ struct relocated {
 // Part of an arena that is being filled. The tracer and the program see it at different addresses.
 struct area {
     uint8_t *next, *end;
+    uint8_t *published; // what comes before this is fit to run
 };
 
 struct emitter {
@@ -57,19 +58,29 @@ struct shortcuts {
 
 extern const uint64_t emit_reach;         // how far from its arena code may be
 extern const uint64_t emit_highest_table; // that a shortcut table may end at
-enum { STUB_SIZE = 24, MOST_BYTES_PER_ENDING = 512, MOST_GROWTH = 5 };
+enum { MOST_BYTES_PER_ENDING = 384 };
+
+// Labels in routines.S.
+extern const uint8_t routines_start[], routines_link[], routines_find_return[], routines_find[],
+    routines_next_chunk[], routines_end[];
 
 // Starts an arena.
 void emit_routines(struct emitter *emitter);
-// What a shortcut table holds at first.
-struct relocated emit_lookup_routine(const struct emitter *emitter, bool for_returns);
+struct relocated emit_routine(const struct emitter *emitter, const uint8_t *label);
+
+// Makes what has been emitted visible to instruction fetch, before any thread is sent there.
+void emit_publish(struct emitter *emitter);
+void emit_flush(const uint8_t *start, const uint8_t *end);
 
 // Whether an instruction can be copied to anywhere in the arena.
 bool emit_can_move(const struct emitter *emitter, struct original instruction);
-// Copies an instruction that ends no span. Its length stays the same.
+// Copies an instruction that ends no span.
 void emit_copy(struct emitter *emitter, struct original instruction);
 
+size_t emit_copied_size(struct original instruction);
+
 void emit_trap(struct emitter *emitter);
+void emit_trap_at(const struct emitter *emitter, struct relocated address); // over running code
 void emit_filler(struct emitter *emitter);
 void emit_give_back(struct emitter *emitter);
 
@@ -80,15 +91,19 @@ void emit_add_executed(struct emitter *emitter, int32_t amount, unsigned live_fl
 void emit_log(struct emitter *emitter, uint32_t number);
 
 struct jump emit_jump(struct emitter *emitter);
-void emit_jump_to(struct emitter *emitter, struct relocated target); // at any distance
-// Jumps if the program's conditional branch would go this way.
-struct jump emit_branch(struct emitter *emitter, struct original branch, bool taken);
+void emit_jump_to(struct emitter *emitter, struct relocated target); // in the same arena
+void emit_jump_between(struct emitter *from, struct emitter *to, struct relocated target);
+// Jumps, at most `reach` bytes, if the program's conditional branch would go this way.
+struct jump emit_branch(struct emitter *emitter, struct original branch, bool taken, size_t reach);
 // Returns false if the target is out of reach.
 bool emit_aim(const struct emitter *emitter, struct jump jump, struct relocated target);
-// A stub of STUB_SIZE bytes that asks the tracer for the target of a link.
-struct relocated emit_stub(struct emitter *emitter, uint32_t link);
+// The same, for a jump that threads may be running.
+bool emit_redirect(struct emitter *emitter, struct jump jump, struct relocated target);
+// A stub of STUB_SIZE bytes, for a link's exit to lead to, that asks the tracer for the target.
+struct relocated emit_stub(struct emitter *emitter, uint32_t link, struct jump exit);
+void emit_stub_code(struct emitter *stub, uint32_t site, struct relocated exit);
 
-void emit_push_return_address(struct emitter *emitter, remote_address address);
+void emit_set_return_address(struct emitter *emitter, remote_address address);
 
 // These go to a pad. The return logs `number` unless that is NULL, with the stack pointer short by
 // CALL_PUSHES.
@@ -110,5 +125,6 @@ struct jump emit_guard(struct emitter *emitter, remote_address address, const ui
 bool emit_can_guard(const struct emitter *emitter, remote_address address, size_t size);
 void emit_guard_failed(struct emitter *emitter);
 
-// Undoes the start of a copied branch that faulted, or, for ENDS_NONE, of a guard.
-void emit_undo(enum ending ending, const struct lane_memory *lane, struct registers *registers);
+// Undoes the start of a copied instruction that faulted half way, or, given NULL, of a guard.
+void emit_undo(const struct original *instruction, const struct lane_memory *lane,
+               struct registers *registers);

@@ -19,7 +19,8 @@ struct instruction {
     uint8_t length;
     enum ending ending;
     bool exotic;      // ends a span, and only runs where it is, by a single step
-    uint8_t relative; // nonzero if a data operand depends on the PC; the emitter knows the rest
+    bool exclusive;   // part of a load and store that a stop between them would defeat
+    uint8_t relative; // nonzero if it cannot be copied as it is; the emitter knows the rest
     uint8_t flags_read, flags_set; // condition flags, a bit each; set means set whatever they were
     int64_t displacement;          // from the instruction to its direct target
 };
@@ -27,12 +28,25 @@ struct instruction {
 // Bytes that are no known instruction decode as an exotic one of the smallest length.
 struct instruction instruction_decode(const uint8_t *bytes, size_t available);
 
-// Whether it may write memory other than the stack.
-bool instruction_may_store(const uint8_t *bytes, size_t length);
+// Whether the instructions after it may be new ones, in memory that the program can write.
+bool instruction_may_change_code(const uint8_t *bytes, size_t length);
 
 // Does what the branch, call or return at the thread's PC would do. Returns false, with nothing
 // changed, if it would fault.
 bool instruction_emulate(struct thread *thread, const uint8_t *bytes, size_t length);
+
+// What a thread's last exclusive load saw.
+struct monitor {
+    remote_address address;
+    uint8_t value[16];
+};
+
+// Likewise for an exclusive load or store. Returns false for any other instruction too.
+bool instruction_emulate_exclusive(struct thread *thread, const uint8_t *bytes,
+                                   struct monitor *monitor);
+
+// Whether a thread that has stopped for a signal may have been woken from a system call.
+bool instruction_is_syscall_near(struct thread *thread);
 
 // Whether a single step can stop on this instruction without having finished it.
 bool instruction_repeats(const uint8_t *bytes, size_t length);

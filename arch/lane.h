@@ -9,6 +9,7 @@
 #define LANE_TARGET 88
 #define LANE_DIRECTORY 96
 #define LANE_LOG 104
+#define LANE_PROGRAM_VALUE 112
 #define LANE_REQUEST 128
 #define LANE_PATIENCE 132
 #define LANE_ANSWER 136
@@ -56,6 +57,7 @@ struct lane_memory {
     uint64_t target;
     _Atomic uint64_t directory;
     uint64_t log;
+    uint64_t program_value; // of the register that leads to the lane
 
     // The thread spins for `patience` turns, or until the request is cleared. Then it traps.
     alignas(64) _Atomic uint32_t request;
@@ -83,6 +85,7 @@ LANE_FIELD_IS(site, LANE_SITE);
 LANE_FIELD_IS(target, LANE_TARGET);
 LANE_FIELD_IS(directory, LANE_DIRECTORY);
 LANE_FIELD_IS(log, LANE_LOG);
+LANE_FIELD_IS(program_value, LANE_PROGRAM_VALUE);
 LANE_FIELD_IS(request, LANE_REQUEST);
 LANE_FIELD_IS(patience, LANE_PATIENCE);
 LANE_FIELD_IS(answer, LANE_ANSWER);

@@ -1,3 +1,4 @@
+sources += files('emit.c', 'syscalls.c')
 subdir(arch)
 
 # These serve every host, so that a profile opens anywhere.

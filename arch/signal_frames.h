@@ -6,5 +6,6 @@
 
 remote_address signal_frame_pc(struct thread *thread);
 
-// Makes the saved context read as if the code had been interrupted at `pc`.
+// Makes the saved context read as if native code had been interrupted at `pc`. The thread's
+// own registers are native already.
 void signal_frame_move(struct thread *thread, remote_address pc);

@@ -147,7 +147,8 @@ struct instruction instruction_decode(const uint8_t *bytes, size_t available)
     return instruction;
 }
 
-bool instruction_may_store(const uint8_t *bytes, size_t length)
+// Any store can do that, but no code lives on the stack.
+bool instruction_may_change_code(const uint8_t *bytes, size_t length)
 {
     struct decoded decoded;
     if (!decode_with_operands(bytes, length, &decoded))
@@ -181,6 +182,11 @@ void instruction_hide_step(struct thread *thread, const uint8_t *bytes, size_t l
     thread_read(thread, top, &flags, sizeof flags);
     flags &= ~TRAP_FLAG;
     thread_write(thread, top, &flags, sizeof flags);
+}
+
+bool instruction_is_syscall_near(struct thread *thread)
+{
+    return syscall_in_progress(thread_registers(thread)).number != -1;
 }
 
 enum trap trap_of_signal(const siginfo_t *signal)

@@ -8,23 +8,9 @@ const uint64_t emit_highest_table = 0x7fff0000; // an absolute address is a sign
 
 enum { CARRY_FLAG = 1, CACHE_LINE = 64, SITE_SPREAD = 40503 };
 
-extern const uint8_t routines_start[], routines_link[], routines_find_return[], routines_find[],
-    routines_next_chunk[], routines_end[];
-
-static struct relocated routine(const struct emitter *emitter, const uint8_t *label)
+void emit_flush(const uint8_t *start, const uint8_t *end)
 {
-    return (struct relocated){emitter->routines.address + (label - routines_start)};
-}
-
-void emit_routines(struct emitter *emitter)
-{
-    emitter->routines = emit_here(emitter);
-    emitter->code.next = mempcpy(emitter->code.next, routines_start, routines_end - routines_start);
-}
-
-struct relocated emit_lookup_routine(const struct emitter *emitter, bool for_returns)
-{
-    return routine(emitter, for_returns ? routines_find_return : routines_find);
+    (void)start, (void)end; // instruction fetch is coherent
 }
 
 static struct memory saved(enum reg name)
@@ -78,6 +64,11 @@ void emit_copy(struct emitter *emitter, struct original instruction)
         uint32_t displacement = operand_address(instruction) - emit_here(emitter).address;
         memcpy(copy + instruction.relative, &displacement, sizeof displacement);
     }
+}
+
+size_t emit_copied_size(struct original instruction)
+{
+    return instruction.length;
 }
 
 void emit_trap(struct emitter *emitter)
@@ -147,7 +138,7 @@ bool emit_aim(const struct emitter *emitter, struct jump jump, struct relocated 
 
 static void jump_to_routine(struct emitter *emitter, const uint8_t *label)
 {
-    emit_aim(emitter, long_jump(emitter, OP_JUMP), routine(emitter, label));
+    emit_aim(emitter, long_jump(emitter, OP_JUMP), emit_routine(emitter, label));
 }
 
 // Nothing falls into this place, so it can take the rare path of the last log record.
@@ -190,12 +181,17 @@ void emit_jump_to(struct emitter *emitter, struct relocated target)
     if (fits_8(short_distance)) {
         put_byte(emitter, OP_SHORT_JUMP);
         put_byte(emitter, short_distance);
-    } else if (reaches(emitter, target.address)) {
-        emit_aim(emitter, long_jump(emitter, OP_JUMP), target);
     } else {
-        with_memory(emitter, NARROW, OP_GROUP_5, EXT_JUMP, literal(emitter, target.address));
+        emit_aim(emitter, long_jump(emitter, OP_JUMP), target);
     }
     after_leaving(emitter);
+}
+
+void emit_jump_between(struct emitter *from, struct emitter *to, struct relocated target)
+{
+    (void)to;
+    with_memory(from, NARROW, OP_GROUP_5, EXT_JUMP, literal(from, target.address));
+    after_leaving(from);
 }
 
 static bool is_prefix(uint8_t byte)
@@ -212,8 +208,9 @@ static const uint8_t *opcode_of(struct original instruction)
     return byte;
 }
 
-struct jump emit_branch(struct emitter *emitter, struct original branch, bool taken)
+struct jump emit_branch(struct emitter *emitter, struct original branch, bool taken, size_t reach)
 {
+    (void)reach;
     const uint8_t *opcode = opcode_of(branch);
     if (*opcode < OP_LOOPNE) {
         unsigned condition = opcode[*opcode == TWO_BYTE] & 0xf;
@@ -233,18 +230,14 @@ struct jump emit_branch(struct emitter *emitter, struct original branch, bool ta
     return jump;
 }
 
-struct relocated emit_stub(struct emitter *emitter, uint32_t link)
+void emit_stub_code(struct emitter *stub, uint32_t site, struct relocated exit)
 {
-    struct emitter stubs = *emitter;
-    stubs.code = emitter->stubs;
-    struct relocated stub = emit_here(&stubs);
-    store_32(&stubs, in_lane(LANE_SITE), LINK_SITE + link);
-    jump_to_routine(&stubs, routines_link);
-    emitter->stubs.next += STUB_SIZE;
-    return stub;
+    (void)exit;
+    store_32(stub, in_lane(LANE_SITE), site);
+    jump_to_routine(stub, routines_link);
 }
 
-void emit_push_return_address(struct emitter *emitter, remote_address address)
+void emit_set_return_address(struct emitter *emitter, remote_address address)
 {
     if (fits_32((int64_t)address)) {
         put_byte(emitter, OP_PUSH_IMMEDIATE);
@@ -320,19 +313,23 @@ void emit_indirect(struct emitter *emitter, struct original instruction, bool ca
     borrow(emitter, R11);
     load_target(emitter, instruction);
     if (call)
-        emit_push_return_address(emitter, instruction.address + instruction.length);
+        emit_set_return_address(emitter, instruction.address + instruction.length);
     store_32(emitter, in_lane(LANE_SITE), shortcuts.site);
     with_memory(emitter, NARROW, OP_LEA, RCX, at(R11, spread(shortcuts.site)));
     keep_low_word(emitter, RCX, RCX);
     take_shortcut(emitter, shortcuts);
 }
 
-void emit_undo(enum ending ending, const struct lane_memory *lane, struct registers *registers)
+void emit_undo(const struct original *instruction, const struct lane_memory *lane,
+               struct registers *registers)
 {
+    enum ending ending = instruction
+                             ? instruction_decode(instruction->bytes, instruction->length).ending
+                             : ENDS_NONE;
+    if (!instruction)
+        registers->user.rax = lane->saved[SAVED_RAX / sizeof *lane->saved];
     if (ending == ENDS_INDIRECT_CALL || ending == ENDS_INDIRECT_JUMP)
         registers->user.r11 = lane->saved[SAVED_R11 / sizeof *lane->saved];
-    if (ending == ENDS_NONE)
-        registers->user.rax = lane->saved[SAVED_RAX / sizeof *lane->saved];
     if (ending == ENDS_RETURN)
         registers->user.rcx = lane->saved[SAVED_RCX / sizeof *lane->saved];
 }

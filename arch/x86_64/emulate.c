@@ -86,3 +86,10 @@ bool instruction_emulate(struct thread *thread, const uint8_t *bytes, size_t len
     thread_change_registers(thread)->user = user;
     return true;
 }
+
+bool instruction_emulate_exclusive(struct thread *thread, const uint8_t *bytes,
+                                   struct monitor *monitor)
+{
+    (void)thread, (void)bytes, (void)monitor;
+    return false;
+}

@@ -9,6 +9,7 @@
 #define ARCH_NAME "x86_64"
 
 enum {
+    INSTRUCTION_ALIGNMENT = 1,
     LONGEST_INSTRUCTION = 15,
     SYSCALL_LENGTH = 2,
     BREAKPOINT = 0xcc,
@@ -17,6 +18,8 @@ enum {
     CALL_PUSHES = 8,        // bytes
     RED_ZONE = 128,         // bytes below the stack pointer that a function may use
     ALL_FLAGS = 0x3f,
+    STUB_SIZE = 24,
+    MOST_GROWTH = 5, // of an instruction when it is copied and guarded
 };
 
 struct registers {

@@ -46,13 +46,6 @@ void syscall_set_result(struct registers *registers, long result)
     registers->user.rax = result;
 }
 
-bool syscall_will_restart(const struct registers *registers)
-{
-    long error = -syscall_result(registers);
-    return syscall_in_progress(registers).number != -1 &&
-           ((error >= ERESTARTSYS && error <= ERESTARTNOHAND) || error == ERESTART_RESTARTBLOCK);
-}
-
 long syscall_find_instruction(const uint8_t *code, size_t size)
 {
     static const uint8_t instruction[SYSCALL_LENGTH] = {0x0f, 0x05};

@@ -67,10 +67,11 @@ static void forget_region(struct counted_thread *thread, struct region *region)
 }
 
 // Code that can change is stepped through: a breakpoint there could be overwritten or copied, or
-// reach a file. So is a span whose last instruction cannot be emulated.
+// reach a file. So is a span whose last instruction cannot be emulated, or that uses the
+// exclusive monitor.
 static bool enter(struct counted_thread *thread, struct region *region, struct span *span)
 {
-    if (region->changeable || span->exotic || span->ending == ENDS_NONE)
+    if (region->changeable || span->exotic || span->exclusive || span->ending == ENDS_NONE)
         return false;
     thread->span = span;
     thread->span_start = thread_pc(thread);

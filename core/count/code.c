@@ -114,6 +114,8 @@ static size_t fetch(struct code_window *window, size_t wanted)
 struct span *code_span_at(struct code *code, struct thread *thread, struct region *region,
                           remote_address address)
 {
+    if (address % INSTRUCTION_ALIGNMENT)
+        return NULL;
     size_t offset = address - region->start;
     struct region_window view = {.window = {.place = region_place(region, address),
                                             .size = region->end - address,

@@ -59,6 +59,7 @@ struct counted_thread {
     // Under `step` and `breakpoint`: the span that it is in, or NULL where there is no code.
     struct span *span;
     remote_address span_start, stepped_from;
+    struct monitor monitor;
 
     struct syscall syscall; // the last that it reported
 

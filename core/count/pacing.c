@@ -40,8 +40,8 @@ bool pacing_postpones(struct counted_thread *thread, const siginfo_t *signal)
     int64_t now = now_ns(), handling = pacing->returned_ns - pacing->arrived_ns;
     pacing->crowded = now - pacing->returned_ns < handling ? pacing->crowded + 1 : 0;
     pacing->arrived_ns = now;
-    bool in_syscall = syscall_in_progress(thread_registers(thread->thread)).number != -1;
-    if (pacing->crowded < CROWDED_SIGNALS || in_syscall)
+
+    if (pacing->crowded < CROWDED_SIGNALS || instruction_is_syscall_near(thread->thread))
         return false;
     int64_t length = handling * CROWDED_SIGNALS * RESPITE_FACTOR;
     start_respite(thread, signal->si_signo,

@@ -49,9 +49,9 @@ void signals_finish_delivery(struct counted_thread *thread)
         return;
 
     remote_address pc = signal_frame_pc(thread->thread), native = native_pc(thread, pc);
+    walk_leave(thread, pc);
     if (native != pc)
         signal_frame_move(thread->thread, native);
-    walk_leave(thread, pc);
     trap_state_on_delivery(thread);
     if (thread->stack)
         call_stack_enter_handler(thread->stack, thread->executed, registers_sp(now));

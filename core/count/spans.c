@@ -19,12 +19,11 @@ uint32_t span_index(const struct span *span, uint64_t offset)
     return index;
 }
 
-// In code that can change, a store may rewrite the very next instruction.
 static bool ends_span(const struct code_window *window, const uint8_t *bytes,
                       struct instruction instruction)
 {
     return instruction.ending != ENDS_NONE || instruction.exotic ||
-           (window->changeable && instruction_may_store(bytes, instruction.length));
+           (window->changeable && instruction_may_change_code(bytes, instruction.length));
 }
 
 // The result points into the window, and into buffers that the next call reuses.
@@ -47,6 +46,7 @@ static struct span decode(struct spans *spans, struct code_window *window)
         span.size += instruction.length;
         span.ending = instruction.ending;
         span.exotic = instruction.exotic;
+        span.exclusive |= instruction.exclusive;
         if (ends_span(window, bytes, instruction))
             break;
     }

@@ -12,6 +12,7 @@ struct span {
     int64_t target; // of a direct branch, jump or call, from the start of the span
     enum ending ending;
     bool exotic;                   // its last instruction is
+    bool exclusive;                // any of them is
     bool changeable;               // was decoded from memory that the program can write
     uint8_t flags_read, flags_set; // the flags that it needs on entry, and those it overwrites
     unsigned version;

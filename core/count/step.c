@@ -1,5 +1,5 @@
-// The step engine: the CPU runs each instruction where it is, and stops. It changes nothing and
-// emulates nothing, which makes it the reference for the others.
+// The step engine: the CPU runs each instruction where it is, and stops. It changes no code and
+// emulates no branch, which makes it the reference for the others.
 #include "count/engine.h"
 
 static bool is_last(const struct counted_thread *thread, remote_address pc)
@@ -7,9 +7,21 @@ static bool is_last(const struct counted_thread *thread, remote_address pc)
     return pc == thread->span_start + span_last_offset(thread->span);
 }
 
+static bool emulate_exclusive(struct counted_thread *thread)
+{
+    const struct span *span = thread->span;
+    return span && span->exclusive &&
+           instruction_emulate_exclusive(thread->thread,
+                                         span->bytes + (thread_pc(thread) - thread->span_start),
+                                         &thread->monitor);
+}
+
 // A system call has stops of its own, at which its arguments and result can be seen.
 static void take_step(struct counted_thread *thread)
 {
+    while (emulate_exclusive(thread))
+        if (thread_pc(thread) == thread->span_start + thread->span->size)
+            return walk_finish_span(thread);
     thread->stepped_from = thread_pc(thread);
     bool at_syscall = thread->span && thread->span->ending == ENDS_SYSCALL &&
                       is_last(thread, thread->stepped_from);

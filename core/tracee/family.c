@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "tracee/stop.h"
+
 struct proc_path {
     char text[64];
 };
@@ -70,6 +72,7 @@ struct thread *family_add(struct family *family, pid_t tid, struct thread *creat
     uint64_t flags = creator ? clone_flags(creator) : 0;
     struct thread *thread = NEW(struct thread);
     thread->tid = tid;
+    thread->family = family;
     thread->process = creator ? creator->process : NULL;
     if (!creator || !(flags & CLONE_THREAD))
         thread->process = add_process(family, tid, thread->process);
@@ -111,6 +114,16 @@ void family_exec(struct family *family, struct thread *thread)
     ssize_t size = readlink(proc_path(thread->tid, "exe").text, path, sizeof path);
     PROFILE_ROW(family->profile, processes, thread->process->row)->path =
         size > 0 ? profile_add_bytes(family->profile, path, size) : 0;
+}
+
+void thread_wait_for_others(struct thread *thread)
+{
+    MAP_EACH (entry, &thread->family->threads) {
+        struct thread *other = entry->value.pointer;
+        if (other->stops_soon)
+            stop_await(other->tid, NO_DEADLINE);
+        other->stops_soon = false;
+    }
 }
 
 void family_record_name(struct family *family, struct thread *thread)

@@ -54,6 +54,8 @@ static void resume(struct loop *loop, struct thread *thread)
         return;
     }
     thread->in_syscall &= thread->resume == RESUME_TO_SYSCALL;
+    thread->stops_soon =
+        thread->resume != RESUME_RUN && !thread->in_syscall && !thread->exiting && !signal;
     thread_go(thread, thread->in_exec ? PTRACE_SYSCALL : requests[thread->resume], signal);
 }
 
@@ -191,6 +193,7 @@ static void dispatch(struct loop *loop, struct stop stop)
     if (!thread)
         return on_stranger(loop, stop);
 
+    thread->stops_soon = false;
     bool was_interrupt = stop.kind == STOP_GROUP || stop.kind == STOP_INTERRUPT;
     if (loop->program_ended && !was_interrupt)
         thread_interrupt(thread); // any stop uses up the last interrupt
@@ -204,6 +207,7 @@ static void dispatch(struct loop *loop, struct stop stop)
     case STOP_EXITING:
         thread->vanished = thread->registers_known = thread->registers_changed = false;
         thread->detach = false;
+        thread->exiting = true;
         family_record_name(&loop->family, thread);
         return tell_and_resume(loop, EVENT_EXITING, thread);
     default:

@@ -48,6 +48,8 @@ struct thread {
     struct registers registers;
     bool registers_known, registers_changed;
     bool in_exec, in_syscall, at_signal_stop;
+    bool stops_soon, exiting;
+    struct family *family;
 };
 
 enum event_kind {
@@ -105,6 +107,10 @@ struct registers *thread_change_registers(struct thread *thread);
 
 // Makes a running thread stop, with EVENT_INTERRUPTED unless another stop comes first.
 void thread_interrupt(struct thread *thread);
+
+// Waits until no thread that is being stepped, or run from one system call or breakpoint to the
+// next, is executing the program's code.
+void thread_wait_for_others(struct thread *thread);
 
 // Returns how many bytes could be read from the start, whatever the pages' protection.
 size_t thread_read(struct thread *thread, remote_address from, void *to, size_t size);

@@ -79,12 +79,13 @@ static struct arena *add_arena(struct client client, remote_address address)
     *arena = (struct arena){.piece = piece,
                             .number = client.cache->arenas.count,
                             .wanted_near = is_near(piece.remote, address) ? 0 : address,
-                            .emitter = {.code = {piece.local, stubs},
-                                        .stubs = {stubs, literals},
-                                        .literals = {literals, literals + LITERALS_SIZE},
+                            .emitter = {.code = {piece.local, stubs, piece.local},
+                                        .stubs = {stubs, literals, stubs},
+                                        .literals = {literals, literals + LITERALS_SIZE, literals},
                                         .remote_offset = piece.remote - (uintptr_t)piece.local}};
     arena_mark(arena, MARK_ROUTINES, NULL);
     emit_routines(&arena->emitter);
+    emit_publish(&arena->emitter);
     VEC_PUSH(&client.cache->arenas, arena);
     return arena;
 }

@@ -17,12 +17,13 @@ struct block {
     struct link *derived;
     struct guard *guard; // in code that can change
 
-    // Its first instructions are copied as they are. A branch, or a link to the rest of the span,
+    // Its first instructions are copied one by one. A branch, or a link to the rest of the span,
     // or a trap for the step engine to take over, comes after them.
-    uint32_t body_offset, body_size, body_instructions;
-    uint16_t syscall_offset; // from the end of the body, or 0
-    bool ends_span;          // the branch after the body is the span's last instruction
-    bool dead;               // starts with a trap
+    uint32_t body_offset, body_end;        // from `code`
+    uint32_t body_size, body_instructions; // as the program has them
+    uint16_t syscall_offset;               // from the end of the body, or 0
+    bool ends_span; // the branch after the body is the span's last instruction
+    bool dead;      // starts with a trap
     bool pending_known;
     int32_t pending;
     uint32_t detour; // while its unit is emitted: one that may go just before it
@@ -116,9 +117,9 @@ struct lane {
     struct lane_memory *memory;
     remote_address remote;
     const uint8_t *log;
-    uint64_t log_read;      // bytes, ever
-    uint64_t program_value; // of the register that leads to the lane
-    struct map moves;       // by block: how often the thread was put there, less taken from there
+    uint64_t log_read; // bytes, ever
+
+    struct map moves; // by block: how often the thread was put there, less taken from there
 };
 
 struct listeners {
@@ -165,6 +166,8 @@ bool link_derive(struct link *link);
 bool link_has_work(struct client client, const struct link *link);
 // Emits its counting. Returns whether a jump must follow.
 bool link_emit_work(struct client client, struct arena *arena, struct link *link);
+// Emits a jump to its target, which has been emitted.
+void link_emit_jump(struct client client, struct arena *arena, struct link *link);
 // Emits its counting, where that is known, and a jump that waits for link_attach.
 void link_emit_exit(struct client client, struct arena *arena, struct link *link);
 struct mark link_waiting_mark(struct link *link);
@@ -210,7 +213,15 @@ void flow_collect(struct lane *lane);
 
 static inline struct relocated block_body_end(const struct block *block)
 {
-    return (struct relocated){block->code.address + block->body_offset + block->body_size};
+    return (struct relocated){block->code.address + block->body_end};
+}
+
+static inline struct original block_original(const struct block *block, uint32_t index,
+                                             uint32_t offset)
+{
+    const struct span *span = block->span;
+    return (struct original){span->bytes + offset, span->lengths[index], span->relatives[index],
+                             block->address + offset};
 }
 
 static inline uint32_t block_instructions(const struct block *block)

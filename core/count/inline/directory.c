@@ -69,6 +69,12 @@ static bool grow(struct client client)
     return true;
 }
 
+static uint64_t lookup_routine(const struct arena *arena, bool for_returns)
+{
+    return emit_routine(&arena->emitter, for_returns ? routines_find_return : routines_find)
+        .address;
+}
+
 // The top of the reachable range is furthest from any heap. A huge program may leave only the
 // bottom.
 static bool add_table(struct client client, const struct arena *arena)
@@ -85,7 +91,7 @@ static bool add_table(struct client client, const struct arena *arena)
     }
     if (!table.local)
         return false;
-    uint64_t lookup = emit_lookup_routine(&arena->emitter, !directory->shortcuts.count).address;
+    uint64_t lookup = lookup_routine(arena, !directory->shortcuts.count);
     for (size_t index = 0; index < 1 << SHORTCUT_BITS; index++)
         ((uint64_t *)table.local)[index] = lookup;
     VEC_PUSH(&directory->shortcuts, table);
@@ -135,5 +141,5 @@ void directory_remove(struct cache *cache, uint32_t site, remote_address target)
     entry->target = FORGOTTEN;
     _Atomic uint64_t *table = (void *)cache->directory.shortcuts.items[table_of(site)].local;
     table[emit_shortcut_index(site, target)] =
-        emit_lookup_routine(&cache->arenas.items[0]->emitter, site == RETURN_SITE).address;
+        lookup_routine(cache->arenas.items[0], site == RETURN_SITE);
 }

@@ -6,7 +6,6 @@ enum { REACH_WITHOUT_BOUNDS = 1 << 12 };
 struct search {
     struct unit *unit;
     remote_address start, end;
-    size_t bytes;
 };
 
 struct block *current_block(struct client client, remote_address address)
@@ -37,12 +36,12 @@ static void add_block(struct search *search, remote_address address)
     slot->pointer = block;
     VEC_PUSH(&unit->blocks, block);
     VEC_PUSH(&copies_of(unit->region)->blocks, block);
-    search->bytes += span->size < BLOCK_BYTES ? span->size : BLOCK_BYTES;
+    unit->bytes += span->size < BLOCK_BYTES ? span->size : BLOCK_BYTES;
 }
 
 static void follow(struct search *search, remote_address address)
 {
-    if (address >= search->start && address < search->end && search->bytes < UNIT_BYTES &&
+    if (address >= search->start && address < search->end && search->unit->bytes < UNIT_BYTES &&
         search->unit->blocks.count < UNIT_BLOCKS && !current_block(search->unit->client, address))
         add_block(search, address);
 }

@@ -77,7 +77,7 @@ static bool enter(struct counted_thread *thread, struct region *region, struct s
     note_move(lane, block, 1);
     lane->memory->executed = thread->executed - span->instructions - block->pending;
     struct registers *registers = thread_change_registers(thread->thread);
-    lane->program_value = registers_lane(registers);
+    lane->memory->program_value = registers_lane(registers);
     registers_set_lane(registers, lane->remote);
     registers_set_pc(registers, block->code.address);
     thread->thread->resume = RESUME_RUN;
@@ -91,19 +91,34 @@ struct position {
     struct block *block;
     uint32_t done;
     bool settled;
+    uint64_t restart; // in a block: where the copy of the next instruction, or the guard, begins
 };
+
+static struct position position_in_body(struct block *block, uint64_t pc)
+{
+    struct position position = {block, .restart = block->code.address + block->body_offset};
+    for (uint32_t offset = 0; position.done < block->body_instructions; position.done++) {
+        struct original instruction = block_original(block, position.done, offset);
+        if (pc < position.restart + emit_copied_size(instruction))
+            break;
+        position.restart += emit_copied_size(instruction);
+        offset += instruction.length;
+    }
+    position.settled = pc == position.restart;
+    return position;
+}
 
 static struct position position_in_block(struct block *block, uint64_t pc)
 {
-    uint64_t body = block->code.address + block->body_offset, end = block_body_end(block).address;
+    uint64_t start = block->code.address, end = block_body_end(block).address;
     uint64_t syscall = block->syscall_offset ? end + block->syscall_offset : UINT64_MAX;
-    if (pc < body)
-        return (struct position){block, 0, pc == block->code.address};
-    if (pc <= end)
-        return (struct position){block, block->span ? span_index(block->span, pc - body) : 0, true};
-    if (pc > syscall)
-        return (struct position){block, block_instructions(block), pc == syscall + SYSCALL_LENGTH};
-    return (struct position){block, block->body_instructions, pc == syscall};
+    if (pc < start + block->body_offset)
+        return (struct position){block, 0, pc == start, start};
+    if (pc < syscall)
+        return position_in_body(block, pc);
+    if (pc == syscall)
+        return (struct position){block, block->body_instructions, true, pc};
+    return (struct position){block, block_instructions(block), pc == syscall + SYSCALL_LENGTH, pc};
 }
 
 static struct position position_of(struct counted_thread *thread, uint64_t pc)
@@ -120,12 +135,12 @@ static struct position position_of(struct counted_thread *thread, uint64_t pc)
     if (mark.kind == MARK_BLOCK)
         return position_in_block(mark.block, pc);
     if (mark.kind == MARK_AFTER_COUNT)
-        return (struct position){mark.link->to, 0, false};
+        return (struct position){.block = mark.link->to};
     if (mark.kind == MARK_ROUTINES || mark.link->through_pad)
         return (struct position){0};
     struct block *from = mark.link->from;
-    return (struct position){from, mark.link->kind == LINK_STALE ? 0 : block_instructions(from),
-                             false};
+    return (struct position){from,
+                             .done = mark.link->kind == LINK_STALE ? 0 : block_instructions(from)};
 }
 
 static remote_address address_of(struct position position)
@@ -145,21 +160,23 @@ static bool settle(struct counted_thread *thread, bool faulted)
     struct position position = position_of(thread, thread_pc(thread));
     if (position.settled || !faulted)
         return position.settled;
-    if (!position.block)
+    if (!position.restart)
         fail("the program has unmapped or damaged the memory that luacpi counts in. "
              "Try --engine breakpoint.");
     struct block *block = position.block;
     struct registers *registers = thread_change_registers(thread->thread);
     bool in_guard = registers_pc(registers) < block->code.address + block->body_offset;
-    emit_undo(in_guard ? ENDS_NONE : block->span->ending, lane_of(thread)->memory, registers);
-    registers_set_pc(registers, in_guard ? block->code.address : block_body_end(block).address);
+    struct original instruction =
+        block_original(block, position.done, span_offset(block->span, position.done));
+    emit_undo(in_guard ? NULL : &instruction, lane_of(thread)->memory, registers);
+    registers_set_pc(registers, position.restart);
     return true;
 }
 
 static void leave_at(struct counted_thread *thread, struct position position)
 {
     struct lane *lane = lane_of(thread);
-    registers_set_lane(thread_change_registers(thread->thread), lane->program_value);
+    registers_set_lane(thread_change_registers(thread->thread), lane->memory->program_value);
     lane_read_log(lane, true);
     struct block *block = position.block;
     if (!block)
@@ -188,7 +205,7 @@ static void on_syscall(struct counted_thread *thread, struct block *block)
 {
     struct syscall call = syscall_prepared(thread_registers(thread->thread));
     if (syscall_must_be_stepped(&call)) {
-        go_native(thread, (struct position){block, block->body_instructions, true});
+        go_native(thread, (struct position){block, .done = block->body_instructions});
         return walk_arrive_stepping(thread);
     }
     syscall_before(thread, &call);
@@ -212,12 +229,12 @@ static bool on_trap(struct counted_thread *thread, enum trap trap)
             fail("the program has no address space left for luacpi to count in. "
                  "Raise `ulimit -v`, or try --engine breakpoint.");
     } else if (mark.block->dead && address == mark.block->code.address) {
-        go_native(thread, (struct position){mark.block, 0, true});
+        go_native(thread, (struct position){.block = mark.block});
         walk_arrive(thread);
     } else if (mark.block->syscall_offset) {
         on_syscall(thread, mark.block);
     } else {
-        go_native(thread, (struct position){mark.block, mark.block->body_instructions, true});
+        go_native(thread, (struct position){mark.block, .done = mark.block->body_instructions});
         walk_arrive_stepping(thread);
     }
     return true;
@@ -234,7 +251,7 @@ static void adopt(struct counted_thread *thread, struct counted_thread *creator)
     lane_read_log(lane_of(creator), true);
     struct registers *registers = thread_change_registers(thread->thread);
     registers_move_syscall(registers, native_pc(creator, registers_pc(registers)));
-    registers_set_lane(registers, lane_of(creator)->program_value);
+    registers_set_lane(registers, lane_of(creator)->memory->program_value);
 }
 
 static void close_thread(struct counted_thread *thread)

@@ -23,6 +23,7 @@ struct layout {
     struct client client;
     struct emitter *emitter;
     struct relocated start;
+    size_t most_size;   // that the unit can come to
     struct block *next; // the block to come
     bool falls;         // into it
     VEC(struct detour) detours;
@@ -50,7 +51,7 @@ static void emit_link(struct layout *layout, struct link *link)
     if (link->to == layout->next && !must_jump)
         layout->falls = true;
     else if (link->to->code.address)
-        emit_jump_to(layout->emitter, link->to->code);
+        link_emit_jump(layout->client, arena, link);
     else
         VEC_PUSH(&layout->forward_jumps,
                  (struct forward_jump){emit_jump(layout->emitter), link->to});
@@ -67,7 +68,7 @@ static void emit_link_aside(struct layout *layout, struct link *link)
 
 static void land_here(struct layout *layout, struct jump jump)
 {
-    emit_aim(layout->emitter, jump, emit_here(layout->emitter));
+    CHECK(emit_aim(layout->emitter, jump, emit_here(layout->emitter)));
 }
 
 static void emit_detour(struct layout *layout, struct detour *detour)
@@ -105,14 +106,17 @@ static void emit_conditional(struct layout *layout, struct block *block, struct 
 {
     struct link *taken = new_link(layout, LINK_EDGE, block, block->address + block->span->target);
     struct link *onward = link_onward(layout, block);
-    bool loops = taken->to && taken->to->code.address && taken->target <= block->address &&
-                 taken->to->code.address >= layout->start.address;
+    bool loops = taken->to && taken->target <= block->address &&
+                 taken->to->code.address >= layout->start.address &&
+                 taken->to->code.address <= block->code.address;
     if (!loops) {
-        add_detour(layout, taken, emit_branch(layout->emitter, branch, true));
+        add_detour(layout, taken, emit_branch(layout->emitter, branch, true, layout->most_size));
     } else if (link_derive(taken) && !link_has_work(layout->client, taken)) {
-        emit_aim(layout->emitter, emit_branch(layout->emitter, branch, true), taken->to->code);
+        size_t reach = emit_here(layout->emitter).address - taken->to->code.address;
+        emit_aim(layout->emitter, emit_branch(layout->emitter, branch, true, reach),
+                 taken->to->code);
     } else {
-        struct jump not_taken = emit_branch(layout->emitter, branch, false);
+        struct jump not_taken = emit_branch(layout->emitter, branch, false, MOST_BYTES_PER_ENDING);
         emit_link_aside(layout, taken);
         land_here(layout, not_taken);
         arena_mark(layout->unit->arena, MARK_BEFORE_COUNT, onward);
@@ -164,7 +168,7 @@ static void emit_ending(struct layout *layout, struct block *block, struct origi
             new_link(layout, LINK_EDGE, block, block->address + block->span->target);
         if (ending == ENDS_JUMP)
             return emit_free_link(layout, link);
-        emit_push_return_address(layout->emitter, next);
+        emit_set_return_address(layout->emitter, next);
         link_derive(link);
         emit_link_aside(layout, link);
         return emit_return_pad(layout, next);
@@ -176,15 +180,6 @@ static void emit_ending(struct layout *layout, struct block *block, struct origi
         if (ending == ENDS_INDIRECT_CALL)
             emit_return_pad(layout, next);
     }
-}
-
-static struct original next_original(const struct block *block)
-{
-    const struct span *span = block->span;
-    return (struct original){.bytes = span->bytes + block->body_size,
-                             .length = span->lengths[block->body_instructions],
-                             .relative = span->relatives[block->body_instructions],
-                             .address = block->address + block->body_size};
 }
 
 // Whether the rest of the span is left to another block.
@@ -201,7 +196,8 @@ static void emit_instructions(struct layout *layout, struct block *block)
 {
     const struct span *span = block->span;
     while (block->body_instructions < span->instructions) {
-        struct original instruction = next_original(block);
+        struct original instruction =
+            block_original(block, block->body_instructions, block->body_size);
         bool is_last = block->body_instructions + 1 == span->instructions;
         if (hands_over(layout, block))
             return emit_free_link(layout,
@@ -215,6 +211,7 @@ static void emit_instructions(struct layout *layout, struct block *block)
             return emit_ending(layout, block, instruction);
         }
         emit_copy(layout->emitter, instruction);
+        block->body_end = emit_here(layout->emitter).address - block->code.address;
         block->body_size += instruction.length;
         block->body_instructions++;
     }
@@ -231,7 +228,7 @@ static bool emit_block_guard(struct layout *layout, struct block *block)
     block->guard->to_newer = new_link(layout, LINK_STALE, block, block->address);
     add_detour(layout, block->guard->to_newer,
                emit_guard(layout->emitter, block->address, span->bytes, size, live));
-    block->body_offset = emit_here(layout->emitter).address - block->code.address;
+    block->body_end = block->body_offset = emit_here(layout->emitter).address - block->code.address;
     return true;
 }
 
@@ -259,6 +256,8 @@ void unit_emit(struct unit *unit, struct link *pad)
                             .client = unit->client,
                             .emitter = &unit->arena->emitter,
                             .start = emit_here(&unit->arena->emitter),
+                            .most_size = unit->bytes * MOST_GROWTH +
+                                         unit->blocks.count * MOST_BYTES_PER_ENDING,
                             .next = unit->blocks.count ? unit->blocks.items[0] : NULL};
     if (pad)
         emit_link(&layout, pad);
@@ -271,6 +270,7 @@ void unit_emit(struct unit *unit, struct link *pad)
         emit_aim(layout.emitter, forward->jump, forward->to->code);
 
     // Only now can other threads be let in.
+    emit_publish(layout.emitter);
     VEC_EACH (added, &layout.return_pads)
         publish_pad(unit->client.cache, unit->region, RETURN_SITE, added->target, added->pad);
     VEC_FREE(&layout.detours);

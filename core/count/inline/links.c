@@ -138,6 +138,16 @@ bool link_emit_work(struct client client, struct arena *arena, struct link *link
     return logs;
 }
 
+void link_emit_jump(struct client client, struct arena *arena, struct link *link)
+{
+    struct arena *home = arena_holding(client.cache, link->to->code.address);
+    if (home == arena)
+        return emit_jump_to(&arena->emitter, link->to->code);
+    arena_mark(home, link->counter ? MARK_AFTER_COUNT : MARK_BEFORE_COUNT, link);
+    emit_jump_between(&arena->emitter, &home->emitter, link->to->code);
+    emit_publish(&home->emitter);
+}
+
 void link_emit_exit(struct client client, struct arena *arena, struct link *link)
 {
     if (link->kind != LINK_STALE && target_span(client, link))
@@ -145,7 +155,8 @@ void link_emit_exit(struct client client, struct arena *arena, struct link *link
     link->counted_before_exit = link->counter != 0;
     link->exit = emit_jump(&arena->emitter);
     link->exit_arena = arena->number;
-    emit_aim(&arena->emitter, link->exit, emit_stub(&arena->emitter, client.cache->waiting.count));
+    emit_aim(&arena->emitter, link->exit,
+             emit_stub(&arena->emitter, client.cache->waiting.count, link->exit));
     VEC_PUSH(&client.cache->waiting, link);
     VEC_PUSH(&arena->stubs, link);
 }
@@ -166,7 +177,7 @@ void link_attach(struct client client, struct link *link, struct block *to)
     bool complete = link->work_done ? (link->counter || is_derived(link)) && !surplus(client, to, 0)
                                     : !link_has_work(client, link);
     link->entry = to->code;
-    if (complete && emit_aim(&arena->emitter, link->exit, to->code))
+    if (complete && emit_redirect(&arena->emitter, link->exit, to->code))
         return;
 
     link->entry = emit_here(&arena->emitter);
@@ -175,6 +186,6 @@ void link_attach(struct client client, struct link *link, struct block *to)
         emit_counting(client, arena, link, surplus(client, to, 0));
     else
         link_emit_work(client, arena, link);
-    emit_jump_to(&arena->emitter, to->code);
-    emit_aim(&arena->emitter, link->exit, link->entry);
+    link_emit_jump(client, arena, link);
+    emit_redirect(&arena->emitter, link->exit, link->entry);
 }

@@ -1,6 +1,4 @@
 // Serves a thread that needs code: at an address, at the end of a link, or behind a pad.
-#include <string.h>
-
 #include "count/inline/unit.h"
 
 struct copies *copies_of(struct region *region)
@@ -127,9 +125,7 @@ void translate_forget(struct cache *cache, struct region *region)
         directory_remove(cache, key->site, key->target);
     VEC_EACH (item, &copies->blocks) {
         struct block *block = *item;
-        struct emitter patch = arena_holding(cache, block->code.address)->emitter;
-        patch.code.next = (uint8_t *)(block->code.address - patch.remote_offset);
-        emit_trap(&patch);
+        emit_trap_at(&arena_holding(cache, block->code.address)->emitter, block->code);
         block->dead = true;
         map_slot(&cache->blocks, block->address, 0)->pointer = NULL;
     }

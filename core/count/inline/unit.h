@@ -8,6 +8,7 @@ struct unit {
     struct arena *arena;
     struct region *region;
     VEC(struct block *) blocks; // in the order of their layout; the entry is first
+    size_t bytes;               // of the program's code in them
 };
 
 // Finds the new blocks, from `entry` on. There are none if no code is there.

@@ -1,0 +1,12 @@
+# What collecting needs on an AArch64 host.
+sources += files(
+  'copy.c',
+  'decode.c',
+  'emit.c',
+  'emulate.c',
+  'registers.c',
+  'routines.S',
+  'sampling.c',
+  'signal_frames.c',
+  'syscalls.c',
+)

@@ -1,0 +1,52 @@
+// The result overwrites the first argument, so that is right only until the call returns.
+#include "arch/syscalls.h"
+
+#include <string.h>
+
+#include "fields.h"
+
+enum { NUMBER_REGISTER = 8 };
+
+const long syscall_of_lane_register = -1;
+
+static struct syscall with_arguments(int number, const struct registers *registers)
+{
+    struct syscall call = {.number = number};
+    memcpy(call.arguments, registers->user.regs, sizeof call.arguments);
+    return call;
+}
+
+struct syscall syscall_prepared(const struct registers *registers)
+{
+    return with_arguments((int)registers->user.regs[NUMBER_REGISTER], registers);
+}
+
+struct syscall syscall_in_progress(const struct registers *registers)
+{
+    return with_arguments(registers->syscall, registers);
+}
+
+void syscall_prepare(struct registers *registers, uint64_t instruction, struct syscall call)
+{
+    registers_set_pc(registers, instruction);
+    registers->user.regs[NUMBER_REGISTER] = call.number;
+    memcpy(registers->user.regs, call.arguments, sizeof call.arguments);
+}
+
+long syscall_result(const struct registers *registers)
+{
+    return (long)registers->user.regs[0];
+}
+
+void syscall_set_result(struct registers *registers, long result)
+{
+    registers->user.regs[0] = result;
+}
+
+long syscall_find_instruction(const uint8_t *code, size_t size)
+{
+    for (size_t offset = 0; offset + SYSCALL_LENGTH <= size; offset += SYSCALL_LENGTH)
+        if (is_svc(word_at(code + offset)))
+            return (long)offset;
+    return -1;
+}
