@@ -34,7 +34,8 @@ local function fill(column, rows)
       value = row[value]
     end
     any = any or value ~= nil
-    cells[index] = text.escape(value ~= nil and (column.format or tostring)(value) or column.missing or MISSING)
+    local cell = value ~= nil and (column.format or tostring)(value)
+    cells[index] = text.escape(cell or column.missing or MISSING)
     width = math.max(width, text.width(cells[index]))
   end
   local filled = setmetatable({ cells = cells, width = width }, { __index = column })
