@@ -121,6 +121,7 @@ for _, program in ipairs({ "timing", "timing_unoptimized" }) do
       checks_seldom = "until the clock",
       until_alarm = "until a timer",
       spins = "spins until",
+      spins_on_getter = "spins until",
       spins_on_lock = "spins until",
       yields = "spins until",
     }) do
@@ -133,8 +134,8 @@ for _, program in ipairs({ "timing", "timing_unoptimized" }) do
     end
   end)
 
-  t.test(program .. ": fixed work that reads the clock keeps its CPI", function()
-    for _, name in ipairs({ "times_trials", "stamps_items" }) do
+  t.test(program .. ": fixed work that looks like waiting keeps its CPI", function()
+    for _, name in ipairs({ "times_trials", "stamps_items", "follows_helper" }) do
       analysis.record(program, name)
       t.equal(verdict(name), { whole = true, func = true, steady = true, main = true }, name)
     end

@@ -198,6 +198,63 @@ local function step_back_over_call(self, wanted, helper)
   step_back(wanted, { reads = arguments, writes = self.dialect.results })
 end
 
+---@param self luacpi.LoopBody
+---@param block integer
+---@return boolean # whether it reads no clock, and changes only registers and the stack
+local function is_harmless(self, block)
+  for _, operation in ipairs(self.operations[block]) do
+    local place = operation.writes[1] or ""
+    local base = operations.is_memory(place) and (self.dialect.registers(place)[1] or "global")
+    if base and not self.dialect.stack[base] or operation.role == "clock" then
+      return false
+    end
+  end
+  return self.analysis.blocks.ending[block] ~= "system call"
+end
+
+---@param self luacpi.LoopBody
+---@param helper integer
+---@return boolean # whether it and its callees leave nothing changed behind
+local function only_reads(self, helper)
+  local analysis, queue, seen = self.analysis, { helper }, { [helper] = true }
+  for _, func in ipairs(queue) do
+    for _, block in ipairs(analysis.functions.all[func].blocks) do
+      if not is_harmless(self, block) then
+        return false
+      end
+    end
+    for _, edge in ipairs(analysis.calls.outgoing[func]) do
+      local callee = analysis.functions.of[analysis.graph.to[edge]]
+      queue[#queue + 1], seen[callee] = not seen[callee] and callee or nil, true
+    end
+  end
+  return true
+end
+
+---Whether all that the loop does is put the same question to a getter: `while (!flag.load())`.
+---@return boolean
+function Body:repeats_question()
+  local call = #self.calls == 1 and self.analysis.graph.from[self.calls[1]]
+  local helper = call and helper_called(self.analysis, call)
+  if not call or not helper or #self.exits ~= 1 or self:cause(self.exits[1]) == "counter" then
+    return false
+  end
+  local wanted = collections.set(self.dialect.results)
+  step_back_over_call(self, wanted, helper)
+  for index = #self.operations[call], 1, -1 do
+    step_back(wanted, self.operations[call][index])
+  end
+  for place in pairs(tested_places(self, self.exits[1])) do
+    wanted[place] = not collections.set(self.dialect.results)[place] or wanted[place] or nil
+  end
+  for place in pairs(self.changes) do
+    if wanted[place] or operations.is_memory(place) then
+      return false
+    end
+  end
+  return only_reads(self, helper)
+end
+
 ---Follows an exit's test back to the reading of a clock.
 ---@param exit integer
 ---@param clock_calls table<integer, true> blocks

@@ -135,6 +135,7 @@ local function spins(body, loop, yields)
     return causes.counter < #body.exits
   end
   return causes.memory > 0 and causes.memory == #body.exits and not body:writes_blindly()
+    or body:repeats_question()
 end
 
 ---@param agreement luacpi.Agreement

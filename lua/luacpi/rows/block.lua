@@ -42,9 +42,12 @@ local function neighbours(row, edges, far_ends)
   for edge in edges do
     local block, count = scope:row("block", far_ends[edge]), graph.count[edge]
     if count > 0 and (not scope.threads or (block.count or 0) > 0) then
-      count = not scope.threads and count or nil
-      found[#found + 1] =
-        { kind = graph.kind[edge], block = block, address = block.address, count = count }
+      found[#found + 1] = {
+        kind = graph.kind[edge],
+        block = block,
+        address = block.address,
+        count = not scope.threads and count or nil,
+      }
     end
   end
   return found

@@ -100,6 +100,29 @@ SEPARATE static void spins(void)
         sink++;
 }
 
+SEPARATE static int is_set(const volatile sig_atomic_t *flag)
+{
+    return *flag;
+}
+
+SEPARATE static void spins_on_getter(void)
+{
+    start_releaser();
+    while (!is_set(&ready))
+        continue;
+}
+
+SEPARATE static long successor(long number)
+{
+    return (number + 1) % (CHUNK * CHUNKS / 4);
+}
+
+SEPARATE static void follows_helper(void)
+{
+    for (long number = 1; number;)
+        number = successor(number);
+}
+
 SEPARATE static void spins_on_lock(void)
 {
     start_releaser();
@@ -178,10 +201,11 @@ int main(int count, char **words)
         const char *name;
         void (*run)(void);
     } choices[] = {
-        CHOICE(until_deadline), CHOICE(polls_clock),   CHOICE(checks_seldom), CHOICE(until_alarm),
-        CHOICE(spins),          CHOICE(spins_on_lock), CHOICE(yields),        CHOICE(times_trials),
-        CHOICE(stamps_items),   CHOICE(other_path),    CHOICE(cached),        CHOICE(other_status),
-        CHOICE(other_output),
+        CHOICE(until_deadline), CHOICE(polls_clock),     CHOICE(checks_seldom),
+        CHOICE(until_alarm),    CHOICE(spins),           CHOICE(spins_on_lock),
+        CHOICE(yields),         CHOICE(times_trials),    CHOICE(stamps_items),
+        CHOICE(other_path),     CHOICE(cached),          CHOICE(other_status),
+        CHOICE(other_output),   CHOICE(spins_on_getter), CHOICE(follows_helper),
     };
     steady();
     for (size_t index = 0; index < sizeof choices / sizeof *choices; index++)
