@@ -8,7 +8,6 @@
 
 // Primes, so as not to fall in step with a program's own timers.
 enum { PERF_FREQUENCY = 1499, PTRACE_FREQUENCY = 997 };
-enum { FREQUENCY_LIMIT = 50000 }; // beyond it a virtual machine does nothing but take samples
 
 static void choose_sampler(struct sample_options *options)
 {
@@ -32,8 +31,6 @@ static void choose_sampler(struct sample_options *options)
 
 static void choose_frequency(struct sample_options *options)
 {
-    if (options->frequency > FREQUENCY_LIMIT)
-        fail("--frequency %d is too high; the limit is %d", options->frequency, FREQUENCY_LIMIT);
     if (options->sampler == SAMPLER_PTRACE) {
         options->frequency = options->frequency ? options->frequency : PTRACE_FREQUENCY;
         return;

@@ -197,7 +197,6 @@ t.test("what cannot be sampled is refused before the program runs", function()
   for command, advice in pairs({
     ["luacpi record -e no-such-event"] = "unknown event 'no-such-event'",
     ["luacpi record --sampler ptrace -e page-faults"] = "use --sampler perf",
-    ["luacpi record -F 90000"] = "90000",
     [refuse .. "luacpi record --sampler perf"] = "use --sampler ptrace",
     [refuse .. "luacpi record -e page-faults"] = "cannot sample 'page-faults'",
   }) do
