@@ -8,6 +8,7 @@
 
 // Primes, so as not to fall in step with a program's own timers.
 enum { PERF_FREQUENCY = 1499, PTRACE_FREQUENCY = 997 };
+enum { PTRACE_LIMIT = 10000 };
 
 static void choose_sampler(struct sample_options *options)
 {
@@ -32,7 +33,10 @@ static void choose_sampler(struct sample_options *options)
 static void choose_frequency(struct sample_options *options)
 {
     if (options->sampler == SAMPLER_PTRACE) {
-        options->frequency = options->frequency ? options->frequency : PTRACE_FREQUENCY;
+        if (options->frequency > PTRACE_LIMIT)
+            note("sampling at %d Hz, which is the most that ptrace keeps up with", PTRACE_LIMIT);
+        options->frequency =
+            options->frequency ? MIN(options->frequency, PTRACE_LIMIT) : PTRACE_FREQUENCY;
         return;
     }
     int limit = perf_frequency_limit();
