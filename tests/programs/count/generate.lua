@@ -46,7 +46,8 @@ end
 print(".globl _start")
 print(arch.start(20, 30))
 for number = 1, FUNCTIONS do
-  print((".type f%d, %%function\nf%d:\n%s"):format(number, number, arch.enter()))
+  print((".type f%d, %%function\nf%d:"):format(number, number))
+  print(arch.enter(number == FUNCTIONS))
   local blocks = math.random(6, 16)
   for block = 1, blocks do
     print((".L%d_%d:"):format(number, block))

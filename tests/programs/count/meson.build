@@ -26,6 +26,16 @@ foreach name : [
   programs += {name: {'sources': files(name + '.c'), 'flags': flags}}
 endforeach
 
+if arch == 'aarch64'
+  programs += {
+    'atomics': {'sources': files('aarch64/atomics.c'), 'flags': ['-static', '-pthread']},
+    'protected': {
+      'sources': files('aarch64/protected.c'),
+      'flags': bare + ['-mbranch-protection=standard', '-fno-stack-protector'],
+    },
+  }
+endif
+
 lua = find_program('lua5.4', native: true, required: false)
 foreach seed : range(lua.found() ? 24 : 0)
   name = 'random_@0@'.format(seed)

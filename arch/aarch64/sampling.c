@@ -1,0 +1,60 @@
+// The AArch64 side of arch/sampling.h. DWARF, ptrace and perf_event order the registers alike.
+#include "arch/sampling.h"
+
+#include <string.h>
+
+struct frame_registers frame_registers_of_thread(const struct registers *registers)
+{
+    struct frame_registers frame = {.pc = registers->user.pc};
+    memcpy(frame.values, registers->user.regs, sizeof registers->user.regs);
+    frame.values[DWARF_SP] = registers->user.sp;
+    return frame;
+}
+
+struct frame_registers frame_registers_of_perf(const uint64_t *values)
+{
+    struct frame_registers frame = {.pc = values[PERF_REG_ARM64_PC]};
+    memcpy(frame.values, values, sizeof frame.values);
+    return frame;
+}
+
+// Signatures take the same bits in every process. On a CPU without them, xpaclri is a nop.
+uint64_t return_address_plain(uint64_t saved)
+{
+    register uint64_t link __asm__("x30") = saved;
+    __asm__("xpaclri" : "+r"(link));
+    return link;
+}
+
+size_t call_pushed_size(void)
+{
+    return 0;
+}
+
+uint64_t spend_cycles(uint64_t cycles)
+{
+    enum { ADDS_PER_ROUND = 512 };
+    uint64_t rounds = cycles / ADDS_PER_ROUND + 1;
+    uint64_t left = 1;
+    uint64_t right = rounds;
+    for (uint64_t round = 0; round < rounds; round++)
+        __asm__ volatile(".rept %c2\n add %0, %0, %1\n add %1, %1, %0\n .endr"
+                         : "+r"(left), "+r"(right)
+                         : "i"(ADDS_PER_ROUND / 2));
+    return rounds * ADDS_PER_ROUND;
+}
+
+// A fault leaves no mark in the registers, so any load or store may have made one.
+enum fault_evidence stopped_in_fault(const struct frame_registers *registers, const uint8_t *code)
+{
+    (void)registers;
+    enum { CLASS_MASK = 0x0a000000, LOAD_OR_STORE = 0x08000000 };
+    const uint32_t dc_zva = 0xd50b7420, sve_memory = 0x84000000;
+    uint32_t word;
+    if (!code)
+        return FAULT_MAYBE;
+    memcpy(&word, code, sizeof word);
+    bool accesses = (word & CLASS_MASK) == LOAD_OR_STORE || (word & ~0x1fU) == dc_zva ||
+                    (word & 0x9e000000) == sve_memory;
+    return accesses ? FAULT_MAYBE : FAULT_NO;
+}
