@@ -34,7 +34,7 @@ static void rehash(struct map *map)
         fresh.used++;
     while (fresh.capacity < fresh.used * 2 + 2)
         fresh.capacity *= 2;
-    fresh.entries = reallocate(NULL, fresh.capacity * sizeof *fresh.entries);
+    fresh.entries = allocate(fresh.capacity * sizeof *fresh.entries);
     for (size_t index = 0; index < fresh.capacity; index++)
         fresh.entries[index] = (struct map_entry){.key = VACANT, .subkey = VACANT};
     MAP_EACH (entry, map)

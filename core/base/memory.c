@@ -2,8 +2,15 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
-enum { SMALLEST_VEC = 8, POOL_CHUNK = 1 << 16, POOL_ALIGNMENT = 8 };
+enum {
+    SMALLEST_VEC = 8,
+    FIRST_POOL_CHUNK = 1 << 14,
+    POOL_DOUBLINGS = 9,
+    HUGE_PAGE = 1 << 21,
+    POOL_ALIGNMENT = 8
+};
 
 static void *or_fail(void *memory)
 {
@@ -12,9 +19,18 @@ static void *or_fail(void *memory)
     return memory;
 }
 
+// Page faults are much of the cost of a large table, most of all in a virtual machine.
+static void *with_huge_pages(void *memory, size_t size)
+{
+    size_t skip = -(uintptr_t)memory % HUGE_PAGE;
+    if (size >= skip + HUGE_PAGE)
+        madvise((char *)memory + skip, (size - skip) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
+}
+
 void *allocate(size_t size)
 {
-    return or_fail(calloc(1, size ? size : 1));
+    return with_huge_pages(or_fail(calloc(1, size ? size : 1)), size);
 }
 
 void *reallocate(void *memory, size_t size)
@@ -43,7 +59,10 @@ void *pool_allocate(struct pool *pool, size_t size)
 {
     size = (size + POOL_ALIGNMENT - 1) & ~(size_t)(POOL_ALIGNMENT - 1);
     if (size > pool->left || !pool->next) {
-        pool->left = size > POOL_CHUNK ? size : POOL_CHUNK;
+        size_t doublings =
+            pool->chunks.count < POOL_DOUBLINGS ? pool->chunks.count : POOL_DOUBLINGS;
+        size_t chunk = (size_t)FIRST_POOL_CHUNK << doublings;
+        pool->left = size > chunk ? size : chunk;
         pool->next = allocate(pool->left);
         VEC_PUSH(&pool->chunks, pool->next);
     }

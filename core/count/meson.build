@@ -1,4 +1,5 @@
 sources += files(
+  'address_index.c',
   'breakpoint.c',
   'call_stack.c',
   'code.c',

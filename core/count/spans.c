@@ -67,6 +67,7 @@ static struct span *keep(struct spans *spans, const struct span *decoded)
     span->relatives = memcpy(storage + count, decoded->relatives, count);
     span->bytes = memcpy(storage + 2 * count, decoded->bytes, decoded->size);
     span->first_version = decoded->place.module;
+    span->by_start.address = decoded->place.address;
     return span;
 }
 
@@ -109,8 +110,7 @@ static void assign_version(struct spans *spans, struct span *span, const struct 
 struct span *spans_find(struct spans *spans, struct code_window *window)
 {
     struct module *module = window->place.module;
-    union map_value *slot = map_slot(&spans->by_start, (uintptr_t)module, window->place.address);
-    struct span *latest = slot->pointer;
+    struct span *latest = index_find(&spans->by_start, module, window->place.address);
     if (is_in_window(latest, window))
         return latest;
 
@@ -126,7 +126,8 @@ struct span *spans_find(struct spans *spans, struct code_window *window)
     struct span *span = keep(spans, &decoded);
     if (latest || !window->pristine)
         assign_version(spans, span, latest);
-    return slot->pointer = span;
+    index_put(&spans->by_start, module, &span->by_start);
+    return span;
 }
 
 static size_t fetch_nothing_more(struct code_window *window, size_t wanted)
@@ -151,7 +152,7 @@ struct span *spans_suffix(struct spans *spans, struct span *span, uint32_t done)
 void spans_free(struct spans *spans)
 {
     pool_free(&spans->pool);
-    map_free(&spans->by_start);
+    index_free(&spans->by_start);
     map_free(&spans->by_end);
     map_free(&spans->by_content);
     VEC_FREE(&spans->lengths);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "arch/instructions.h"
+#include "count/address_index.h"
 #include "symbols/modules.h"
 
 struct span {
+    struct indexed by_start;
     struct place place;
     const uint8_t *bytes;
     const uint8_t *lengths, *relatives; // of each instruction
@@ -25,7 +27,8 @@ struct span {
 
 struct spans {
     struct pool pool;
-    struct map by_start, by_end;     // the latest span there, by module and address
+    struct address_index by_start;   // the latest span there
+    struct map by_end;               // likewise, for code that is not as its file has it
     struct map by_content;           // spans that have been replaced at their address
     VEC(uint8_t) lengths, relatives; // of the span being decoded
 };

@@ -39,7 +39,8 @@ void tally_add_thread(struct tally *tally, struct thread_tally *thread, row_id r
         span->count += count;
         if (!span->row) {
             span->row = ROW_PENDING;
-            VEC_PUSH(&tally->counted_spans, span);
+            VEC_PUSH(&tally->counted_spans, (struct counted_span){module_row(span->place.module),
+                                                                  span->place.address, span});
         }
         if (fits)
             VEC_PUSH(&tally->thread_spans, (struct thread_span){row, span, count});
@@ -48,17 +49,12 @@ void tally_add_thread(struct tally *tally, struct thread_tally *thread, row_id r
     map_free(&thread->arrivals);
 }
 
-static int compare_places(struct place one, struct place other)
-{
-    if (one.module != other.module)
-        return module_row(one.module) < module_row(other.module) ? -1 : 1;
-    return (one.address > other.address) - (one.address < other.address);
-}
-
 static int compare_spans(const void *one, const void *other)
 {
-    return compare_places((*(struct span *const *)one)->place,
-                          (*(struct span *const *)other)->place);
+    const struct counted_span *first = one, *second = other;
+    if (first->module != second->module)
+        return first->module < second->module ? -1 : 1;
+    return (first->address > second->address) - (first->address < second->address);
 }
 
 static void save_spans(struct tally *tally, struct profile *profile)
@@ -67,14 +63,13 @@ static void save_spans(struct tally *tally, struct profile *profile)
     for (size_t index = 0; index < COUNT_OF(endings); index++)
         endings[index] = profile_add_text(profile, ending_names[index]);
     if (tally->counted_spans.count)
-        qsort(tally->counted_spans.items, tally->counted_spans.count, sizeof(struct span *),
+        qsort(tally->counted_spans.items, tally->counted_spans.count, sizeof(struct counted_span),
               compare_spans);
     VEC_EACH (item, &tally->counted_spans) {
-        struct span *span = *item;
+        struct span *span = item->span;
         span->row = PROFILE_ADD(
-            profile, spans, .module = module_row(span->place.module),
-            .address = span->place.address, .count = span->count, .returns = span->returns,
-            .bytes = profile_add_bytes(profile, span->bytes, span->size),
+            profile, spans, .module = item->module, .address = item->address, .count = span->count,
+            .returns = span->returns, .bytes = profile_add_bytes(profile, span->bytes, span->size),
             .lengths = profile_add_bytes(profile, span->lengths, span->instructions),
             .ending = endings[span->ending]);
     }

@@ -16,12 +16,18 @@ struct thread_span {
     int64_t count;
 };
 
+struct counted_span {
+    row_id module;
+    uint64_t address;
+    struct span *span;
+};
+
 struct tally {
     struct spans spans;
     struct pool pool;
     struct map edges_by_addresses;
     VEC(struct edge *) edges;
-    VEC(struct span *) counted_spans;
+    VEC(struct counted_span) counted_spans;
     VEC(struct thread_span) thread_spans;
     size_t threads;
 };

@@ -1,6 +1,7 @@
 // The event loop: turns each stop into an event for the collector, then resumes the thread.
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
@@ -12,6 +13,9 @@ enum {
                     PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT |
                     PTRACE_O_EXITKILL,
     STOPS_PER_TURN = 4,
+    SLOW_YIELD_NS = 500 * NS_PER_US,
+    CROWDED_FACTOR = 8,
+    LONGEST_CROWDED_NS = 100 * NS_PER_MS,
 };
 
 struct loop {
@@ -22,6 +26,7 @@ struct loop {
     struct map early_stops; // new threads that stopped before their creators reported them
     bool program_started, program_ended;
     bool has_spare_cpu;
+    int64_t crowded_until_ns;
     size_t stops, turn;
 };
 
@@ -227,8 +232,20 @@ static struct stop stop_in_turn(struct loop *loop)
     return stop.kind == STOP_ENDED ? (struct stop){STOP_NONE, 0} : stop;
 }
 
-static struct stop stop_while_awake(struct collector_hooks *hooks, int64_t deadline)
+// A tracer that has yielded waits for a whole time slice where CPUs are scarce, whereas one that
+// sleeps is woken at once. So a slow yield puts an end to staying awake, for a while.
+static void yield(struct loop *loop)
 {
+    int64_t before = now_ns();
+    sched_yield(); // the program may be waiting for this very CPU
+    int64_t after = now_ns();
+    if (after - before > SLOW_YIELD_NS)
+        loop->crowded_until_ns = after + MIN((after - before) * CROWDED_FACTOR, LONGEST_CROWDED_NS);
+}
+
+static struct stop stop_while_awake(struct loop *loop, int64_t deadline)
+{
+    struct collector_hooks *hooks = loop->hooks;
     for (int64_t now = now_ns(), until = now + hooks->awake_ns; now < until; now = now_ns()) {
         bool worked = hooks->poll(hooks->collector);
         struct stop stop = stop_peek(ANY_THREAD);
@@ -236,8 +253,10 @@ static struct stop stop_while_awake(struct collector_hooks *hooks, int64_t deadl
             return stop;
         if (worked)
             until = now_ns() + hooks->awake_ns;
+        else if (now < loop->crowded_until_ns)
+            break;
         else
-            sched_yield(); // the program may be waiting for this very CPU
+            yield(loop);
     }
     hooks->before_sleep(hooks->collector);
     return (struct stop){STOP_NONE, 0};
@@ -247,7 +266,7 @@ static struct stop next_stop(struct loop *loop, int64_t deadline)
 {
     struct stop stop = stop_in_turn(loop);
     if (stop.kind == STOP_NONE && loop->hooks->awake_ns && loop->has_spare_cpu)
-        stop = stop_while_awake(loop->hooks, deadline);
+        stop = stop_while_awake(loop, deadline);
     return stop.kind == STOP_NONE ? stop_await(ANY_THREAD, deadline) : stop;
 }
 

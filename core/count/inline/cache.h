@@ -11,8 +11,8 @@
 #include "count/inline/shared.h"
 
 struct block {
-    struct span *span; // that starts here; NULL where there was no code
-    remote_address address;
+    struct indexed at;     // its native address
+    struct span *span;     // that starts here; NULL where there was no code
     struct relocated code; // 0 until it is emitted
     struct link *derived;
     struct guard *guard; // in code that can change
@@ -102,7 +102,7 @@ struct cache {
     struct code *code;
     struct shared shared;
     struct pool pool;
-    struct map blocks; // the live ones, by address
+    struct address_index blocks; // the live ones, by address
     VEC(struct arena *) arenas;
     struct directory directory;
     VEC(struct link *) counted; // by counter; the first is unused
@@ -221,7 +221,7 @@ static inline struct original block_original(const struct block *block, uint32_t
 {
     const struct span *span = block->span;
     return (struct original){span->bytes + offset, span->lengths[index], span->relatives[index],
-                             block->address + offset};
+                             block->at.address + offset};
 }
 
 static inline uint32_t block_instructions(const struct block *block)

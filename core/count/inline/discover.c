@@ -10,7 +10,7 @@ struct search {
 
 struct block *current_block(struct client client, remote_address address)
 {
-    struct block *block = map_get(&client.cache->blocks, address, 0).pointer;
+    struct block *block = index_find(&client.cache->blocks, NULL, address);
     if (!block || !block->guard || !block->code.address)
         return block;
     struct region *region = code_known_region(client.cache->code, address);
@@ -26,14 +26,14 @@ static void add_block(struct search *search, remote_address address)
     if (!span)
         return;
     struct block *block = POOL_NEW(&cache->pool, struct block);
-    *block = (struct block){.span = span, .address = address};
-    union map_value *slot = map_slot(&cache->blocks, address, 0);
+    *block = (struct block){.at.address = address, .span = span};
+    const struct block *older = index_put(&cache->blocks, NULL, &block->at);
     if (unit->region->changeable) {
-        const struct block *older = slot->pointer;
+
         block->guard = POOL_NEW(&cache->pool, struct guard);
         block->guard->oldest = older ? older->guard->oldest : block;
     }
-    slot->pointer = block;
+
     VEC_PUSH(&unit->blocks, block);
     VEC_PUSH(&copies_of(unit->region)->blocks, block);
     unit->bytes += span->size < BLOCK_BYTES ? span->size : BLOCK_BYTES;
@@ -53,9 +53,9 @@ static void follow_successors(struct search *search, const struct block *block)
     if (span->exotic || span->size > BLOCK_BYTES)
         return;
     if (ending == ENDS_BRANCH || ending == ENDS_JUMP)
-        follow(search, block->address + span->target);
+        follow(search, block->at.address + span->target);
     if (ending != ENDS_JUMP && ending != ENDS_INDIRECT_JUMP && ending != ENDS_RETURN)
-        follow(search, block->address + span->size);
+        follow(search, block->at.address + span->size);
 }
 
 static void limit_to_function(struct search *search, remote_address entry)
@@ -75,8 +75,8 @@ static void limit_to_function(struct search *search, remote_address entry)
 // The program's own order, but starting from the entry.
 static int compare_blocks(const void *one, const void *other, void *entry)
 {
-    uint64_t first = (*(struct block *const *)one)->address - *(remote_address *)entry;
-    uint64_t second = (*(struct block *const *)other)->address - *(remote_address *)entry;
+    uint64_t first = (*(struct block *const *)one)->at.address - *(remote_address *)entry;
+    uint64_t second = (*(struct block *const *)other)->at.address - *(remote_address *)entry;
     return (first > second) - (first < second);
 }
 

@@ -41,7 +41,7 @@ static void close_space(struct counter *counter, struct counted_space *space)
         arena_free(*arena);
     shared_close(&cache->shared);
     pool_free(&cache->pool);
-    map_free(&cache->blocks);
+    index_free(&cache->blocks);
     VEC_FREE(&cache->arenas);
     VEC_FREE(&cache->directory.shortcuts);
     VEC_FREE(&cache->counted);
@@ -146,7 +146,7 @@ static struct position position_of(struct counted_thread *thread, uint64_t pc)
 static remote_address address_of(struct position position)
 {
     const struct block *block = position.block;
-    return block->address + (position.done ? span_offset(block->span, position.done) : 0);
+    return block->at.address + (position.done ? span_offset(block->span, position.done) : 0);
 }
 
 static remote_address native_pc(struct counted_thread *thread, remote_address pc)

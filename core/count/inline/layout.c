@@ -90,7 +90,7 @@ static void add_detour(struct layout *layout, struct link *link, struct jump jum
 
 static struct link *link_onward(struct layout *layout, struct block *block)
 {
-    struct link *link = new_link(layout, LINK_EDGE, block, block->address + block->span->size);
+    struct link *link = new_link(layout, LINK_EDGE, block, block->at.address + block->span->size);
     link->falls = true;
     return link;
 }
@@ -104,9 +104,10 @@ static void emit_free_link(struct layout *layout, struct link *link)
 // A branch back is likely to be taken, so its counting stays in line, if it needs any.
 static void emit_conditional(struct layout *layout, struct block *block, struct original branch)
 {
-    struct link *taken = new_link(layout, LINK_EDGE, block, block->address + block->span->target);
+    struct link *taken =
+        new_link(layout, LINK_EDGE, block, block->at.address + block->span->target);
     struct link *onward = link_onward(layout, block);
-    bool loops = taken->to && taken->target <= block->address &&
+    bool loops = taken->to && taken->target <= block->at.address &&
                  taken->to->code.address >= layout->start.address &&
                  taken->to->code.address <= block->code.address;
     if (!loops) {
@@ -165,7 +166,7 @@ static void emit_ending(struct layout *layout, struct block *block, struct origi
     case ENDS_JUMP:
     case ENDS_CALL: {
         struct link *link =
-            new_link(layout, LINK_EDGE, block, block->address + block->span->target);
+            new_link(layout, LINK_EDGE, block, block->at.address + block->span->target);
         if (ending == ENDS_JUMP)
             return emit_free_link(layout, link);
         emit_set_return_address(layout->emitter, next);
@@ -188,7 +189,7 @@ static bool hands_over(const struct layout *layout, const struct block *block)
     const struct block *next = layout->next;
     if (block->body_size >= BLOCK_BYTES - LONGEST_INSTRUCTION)
         return true;
-    return next && !block->guard && next->address == block->address + block->body_size &&
+    return next && !block->guard && next->at.address == block->at.address + block->body_size &&
            next->span->size == block->span->size - block->body_size;
 }
 
@@ -222,12 +223,12 @@ static bool emit_block_guard(struct layout *layout, struct block *block)
 {
     const struct span *span = block->span;
     size_t size = span->size < BLOCK_BYTES ? span->size : BLOCK_BYTES;
-    if (!emit_can_guard(layout->emitter, block->address, size))
+    if (!emit_can_guard(layout->emitter, block->at.address, size))
         return false;
-    unsigned live = flags_live_in(layout->client, layout->unit->region, span, block->address);
-    block->guard->to_newer = new_link(layout, LINK_STALE, block, block->address);
+    unsigned live = flags_live_in(layout->client, layout->unit->region, span, block->at.address);
+    block->guard->to_newer = new_link(layout, LINK_STALE, block, block->at.address);
     add_detour(layout, block->guard->to_newer,
-               emit_guard(layout->emitter, block->address, span->bytes, size, live));
+               emit_guard(layout->emitter, block->at.address, span->bytes, size, live));
     block->body_end = block->body_offset = emit_here(layout->emitter).address - block->code.address;
     return true;
 }

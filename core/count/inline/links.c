@@ -55,7 +55,7 @@ static struct region *steady_region(struct client client, const struct link *lin
     struct region *region = code_known_region(client.cache->code, link->target);
     if (!region || region->changeable)
         return NULL;
-    return link->through_pad || region_holds(region, link->from->address) ? region : NULL;
+    return link->through_pad || region_holds(region, link->from->at.address) ? region : NULL;
 }
 
 static const struct span *target_span(struct client client, const struct link *link)

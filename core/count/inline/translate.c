@@ -21,7 +21,7 @@ void publish_pad(struct cache *cache, struct region *region, uint32_t site, remo
 static struct block *emit_void(struct unit *unit, remote_address address)
 {
     struct block *block = POOL_NEW(&unit->client.cache->pool, struct block);
-    *block = (struct block){.address = address,
+    *block = (struct block){.at.address = address,
                             .code = emit_here(&unit->arena->emitter),
                             .dead = true,
                             .pending_known = true};
@@ -69,7 +69,7 @@ static void skip_old_versions(struct client client, const struct link *stale)
     struct block *oldest = stale->from->guard->oldest;
     if (oldest == stale->from || !oldest->guard->to_newer || !oldest->guard->to_newer->to)
         return;
-    struct link *shortcut = link_new(client.cache, LINK_STALE, oldest, oldest->address);
+    struct link *shortcut = link_new(client.cache, LINK_STALE, oldest, oldest->at.address);
     shortcut->exit = oldest->guard->to_newer->exit;
     shortcut->exit_arena = oldest->guard->to_newer->exit_arena;
     link_attach(client, shortcut, stale->to);
@@ -83,7 +83,7 @@ struct relocated translate_link(struct client client, struct link *link)
     bool stale = link->kind == LINK_STALE;
     struct unit unit;
     struct block *to =
-        open_unit(&unit, client, link->target, link->from->address, stale ? link->from : NULL);
+        open_unit(&unit, client, link->target, link->from->at.address, stale ? link->from : NULL);
     close_unit(&unit, NULL);
     if (!to)
         return (struct relocated){0};
@@ -127,7 +127,7 @@ void translate_forget(struct cache *cache, struct region *region)
         struct block *block = *item;
         emit_trap_at(&arena_holding(cache, block->code.address)->emitter, block->code);
         block->dead = true;
-        map_slot(&cache->blocks, block->address, 0)->pointer = NULL;
+        index_remove(&cache->blocks, NULL, block->at.address);
     }
     copies_free(region);
 }
