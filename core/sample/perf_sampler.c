@@ -20,7 +20,7 @@ enum {
 
 struct event_tally {
     row_id row;
-    int64_t kept, lost, passed_over;
+    int64_t kept, exact, lost, passed_over;
 };
 
 struct perf_sampler {
@@ -144,6 +144,7 @@ static void on_sample(struct perf_sampler *sampler, const struct sample_record *
     row_id row = recorder_add_sample(recorder, tally->row, thread->row, &sampler->stack, complete);
     PROFILE_ROW(recorder->profile, samples, row)->weight += (int64_t)sample->period;
     tally->kept++;
+    tally->exact += !!(sample->header.misc & PERF_RECORD_MISC_EXACT_IP);
 }
 
 static void on_lost(struct perf_sampler *sampler, const struct lost_record *lost)
@@ -207,7 +208,10 @@ static void drain_until_end(struct perf_sampler *sampler, pid_t pid)
 static void fill_gaps(struct perf_sampler *sampler, size_t index, uint64_t program_ns)
 {
     const struct event_tally *tally = &sampler->tallies.items[index];
-    PROFILE_ROW(sampler->recorder->profile, events, tally->row)->lost = tally->lost;
+    struct event_row *event = PROFILE_ROW(sampler->recorder->profile, events, tally->row);
+    event->lost = tally->lost;
+    // Some PMUs accept a request for precision and ignore it, so the samples have to say.
+    event->precise |= tally->exact > tally->kept / 2;
     if (!tally->kept)
         return;
     double factor = 1 + (double)tally->lost / (double)(tally->kept + tally->passed_over);
@@ -249,8 +253,7 @@ static void list_events(struct perf_sampler *sampler, const struct sample_option
     VEC_EACH (event, &sampler->events) {
         const struct perf_event_attr *attributes = &event->attributes;
         // Software events other than the clocks are raised by the instruction itself.
-        bool precise = attributes->type == PERF_TYPE_SOFTWARE ? !is_clock(attributes)
-                                                              : attributes->precise_ip >= 2;
+        bool precise = attributes->type == PERF_TYPE_SOFTWARE && !is_clock(attributes);
         row_id row =
             recorder_add_event(sampler->recorder, event->name, precise, options->frequency);
         VEC_PUSH(&sampler->tallies, (struct event_tally){.row = row});

@@ -105,9 +105,20 @@ static int64_t take_time(const struct ptrace_sampler *sampler, struct sampled_th
     return used;
 }
 
+// Returns whether the thread has had page faults since the last look.
+static bool look_at_state(struct sampled_thread *sampled)
+{
+    int64_t faults = sampled->times.faults;
+    thread_times_read_state(&sampled->times);
+    // New code cannot run without a fault.
+    struct sampled_space *space = sampled->thread->space->data;
+    space->stale |= sampled->times.faults != faults;
+    return sampled->times.faults != faults;
+}
+
 static void on_exiting(struct ptrace_sampler *sampler, struct sampled_thread *sampled)
 {
-    thread_times_read_state(&sampled->times);
+    look_at_state(sampled);
     int64_t used = take_time(sampler, sampled);
     if (sampled->times.turns)
         sampler->unclaimed_ns += MIN(used, 2 * sampler->period_ns);
@@ -136,17 +147,6 @@ static void refresh_code(struct ptrace_sampler *sampler, struct thread *thread)
     space->stale = false;
 }
 
-// Returns whether the thread has had page faults since the last look.
-static bool look_at_state(struct sampled_thread *sampled)
-{
-    int64_t faults = sampled->times.faults;
-    thread_times_read_state(&sampled->times);
-    // New code cannot run without a fault.
-    struct sampled_space *space = sampled->thread->space->data;
-    space->stale |= sampled->times.faults != faults;
-    return sampled->times.faults != faults;
-}
-
 static void take_sample(struct ptrace_sampler *sampler, struct sampled_thread *sampled, int64_t ns,
                         bool doubtful)
 {
@@ -155,7 +155,9 @@ static void take_sample(struct ptrace_sampler *sampler, struct sampled_thread *s
     enum unwound result = unwind_thread(sampler, thread);
     if (result == UNWOUND_TO_UNKNOWN)
         look_at_state(sampled);
-    if (result == UNWOUND_TO_UNKNOWN && ((struct sampled_space *)thread->space->data)->stale) {
+    // A caller in unknown code may be only a wrong guess, but the PC itself is never one.
+    bool stale = ((struct sampled_space *)thread->space->data)->stale || !sampler->stack.count;
+    if (result == UNWOUND_TO_UNKNOWN && stale) {
         refresh_code(sampler, thread);
         result = unwind_thread(sampler, thread);
     }

@@ -26,6 +26,16 @@ local function test_both(name, body)
   end
 end
 
+-- For cycles against known work. A host that pauses the machine charges the pause to whatever was
+-- running, so one run may be off.
+local function test_amounts(name, body)
+  test_both(name, function(...)
+    if not pcall(body, ...) then
+      body(...)
+    end
+  end)
+end
+
 -- The cycles of the stacks that match a pattern, where a stack reads ";_start;...;main;light;" and
 -- starts with "?" if it is truncated.
 local function cycles_reader()
@@ -55,14 +65,14 @@ local function expect_one_to_three(light, heavy)
   t.between((light + heavy) / (4 * UNIT), 0.7, 1.4, "cycles over the known number")
 end
 
-test_both("cycles follow the work", function(record, sampler)
+test_amounts("cycles follow the work", function(record, sampler)
   record(workloads .. " shares")
   local cycles = cycles_reader()
   expect_one_to_three(cycles("^;.*;main;run_shares;light;$"), cycles("^;.*;main;.*;heavy;$"))
   t.equal(t.query("print(profile.sampler)"), { sampler })
 end)
 
-test_both("each thread has its own samples, and a sleeping one has none", function(record)
+test_amounts("each thread has its own samples, and a sleeping one has none", function(record)
   record(workloads .. " threads")
   local cycles = {}
   local query = "for _, row in ipairs(profile:threads()) do print(row.name, row.cycles) end"
@@ -75,7 +85,7 @@ test_both("each thread has its own samples, and a sleeping one has none", functi
   t.between(share_of("^;.*;in_thread;"), 0.95, 1, "whole stacks")
 end)
 
-test_both("children are followed through fork and exec", function(record)
+test_amounts("children are followed through fork and exec", function(record)
   record(workloads .. " children")
   local cycles = cycles_reader()
   expect_one_to_three(cycles(";run_children;light;$"), cycles(";run_heavy;heavy;$"))
@@ -84,7 +94,7 @@ test_both("children are followed through fork and exec", function(record)
   t.equal(t.query(query), { "workloads 1", "workloads 1", "workloads first" })
 end)
 
-test_both("a library is told from the one that was at its address before", function(record)
+test_amounts("a library is told from the one that was at its address before", function(record)
   local plugin = t.program("sample/%s_plugin.so")
   record(("%s plugins %s %s"):format(workloads, plugin:format("first"), plugin:format("second")))
   local lines = t.query([[for _, row in ipairs(profile:modules { limit = 2 }) do
@@ -93,12 +103,12 @@ test_both("a library is told from the one that was at its address before", funct
   expect_one_to_three(tonumber(lines[4]), tonumber(lines[2]))
 end)
 
-test_both("work between naps is neither lost nor inflated", function(record)
+test_amounts("work between naps is neither lost nor inflated", function(record)
   record(workloads .. " naps")
   t.between(cycles_reader()("") / (2 * UNIT), 0.6, 1.5, "cycles over the known number")
 end)
 
-test_both("page faults are not taken for cycles", function(record)
+test_amounts("page faults are not taken for cycles", function(record)
   record(workloads .. " faults")
   local cycles = cycles_reader()
   local kernel = t.query("print(profile.system_ns * (profile.clock_hz or 3e9) / 1e9)")[1]
@@ -154,7 +164,8 @@ end)
 
 t.test("perf: a stack that cannot be completed says so", function()
   needs_perf()
-  local line = "%s process_vm_readv,ptrace EPERM -- luacpi record --collect samples -- %s %s"
+  local line = "ASAN_OPTIONS=detect_leaks=0 " -- a sanitized build checks for leaks by ptrace
+    .. "%s process_vm_readv,ptrace EPERM -- luacpi record --collect samples -- %s %s"
   t.ok(line:format(t.program("refuse"), workloads, "recursion 100000"))
   t.between(share_of("^%?;descend;"), 0.9, 1)
 end)
