@@ -1,6 +1,7 @@
 // The AArch64 side of arch/sampling.h. DWARF, ptrace and perf_event order the registers alike.
 #include "arch/sampling.h"
 
+#include <signal.h>
 #include <string.h>
 
 struct frame_registers frame_registers_of_thread(const struct registers *registers)
@@ -8,6 +9,7 @@ struct frame_registers frame_registers_of_thread(const struct registers *registe
     struct frame_registers frame = {.pc = registers->user.pc};
     memcpy(frame.values, registers->user.regs, sizeof registers->user.regs);
     frame.values[DWARF_SP] = registers->user.sp;
+    frame.values[DWARF_PC] = registers->user.pc;
     return frame;
 }
 
@@ -29,6 +31,28 @@ uint64_t return_address_plain(uint64_t saved)
 size_t call_pushed_size(void)
 {
     return 0;
+}
+
+bool is_bare_trampoline(const uint8_t code[TRAMPOLINE_SIZE])
+{
+    static const uint32_t sigreturn[] = {0xd2801168, 0xd4000001}; // mov x8, #139; svc #0
+    return memcmp(code, sigreturn, sizeof sigreturn) == 0;
+}
+
+int64_t bare_trampoline_slot(int number)
+{
+    return (int64_t)(sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.regs) +
+                     number * sizeof(uint64_t));
+}
+
+const bool signal_stops_forget_calls = true;
+
+// During the stops of a system call, x7 holds only a note from the kernel to the tracer.
+void registers_return_to(struct registers *registers, const struct registers *returning)
+{
+    uint64_t x7 = registers->user.regs[7];
+    *registers = *returning;
+    registers->user.regs[7] = x7;
 }
 
 uint64_t spend_cycles(uint64_t cycles)

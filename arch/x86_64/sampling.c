@@ -39,6 +39,25 @@ size_t call_pushed_size(void)
     return sizeof(uint64_t);
 }
 
+bool is_bare_trampoline(const uint8_t code[TRAMPOLINE_SIZE])
+{
+    (void)code;
+    return false;
+}
+
+int64_t bare_trampoline_slot(int number)
+{
+    (void)number;
+    return 0;
+}
+
+const bool signal_stops_forget_calls = false;
+
+void registers_return_to(struct registers *registers, const struct registers *returning)
+{
+    *registers = *returning;
+}
+
 uint64_t spend_cycles(uint64_t cycles)
 {
     enum { ADDS_PER_ROUND = 128 };

@@ -2,6 +2,8 @@
 //
 // EINTR becomes ERESTARTNOHAND, which the kernel restarts unless a handler runs, and otherwise
 // turns back into EINTR: just what would have happened untraced.
+//
+// Where the stop for a signal no longer shows the call, every call is traced and repaired at its end.
 #include "sample/call_repair.h"
 
 #include <errno.h>
@@ -9,6 +11,7 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
+#include "arch/sampling.h"
 #include "base/clock.h"
 #include "sample/proc_file.h"
 #include "sample/transfers.h"
@@ -43,19 +46,31 @@ static int64_t timeout_ns(struct thread *thread, const struct timed_wait *wait, 
 static void become(struct call_repair *repair, struct thread *thread, enum repair_kind kind)
 {
     repair->kind = kind;
-    thread->resume = kind == REPAIR_NONE ? RESUME_RUN : RESUME_TO_SYSCALL;
+    thread->resume =
+        kind != REPAIR_NONE || signal_stops_forget_calls ? RESUME_TO_SYSCALL : RESUME_RUN;
 }
 
-static void keep_deadline(struct call_repair *repair, struct thread *thread, struct syscall call,
-                          int64_t since_ns)
+void call_repair_start(struct call_repair *repair, struct thread *thread)
 {
+    become(repair, thread, REPAIR_NONE);
+}
+
+void call_repair_interrupt(struct call_repair *repair, struct thread *thread)
+{
+    repair->interrupting = true;
+    thread_interrupt(thread);
+}
+
+static void keep_deadline(struct call_repair *repair, struct thread *thread)
+{
+    struct syscall call = repair->call;
     for (const struct timed_wait *wait = timed_waits; wait < timed_waits + COUNT_OF(timed_waits);
          wait++) {
         int64_t timeout = wait->number == call.number
                               ? timeout_ns(thread, wait, call.arguments[wait->position])
                               : -1;
         if (timeout >= 0) {
-            repair->deadline_ns = since_ns + timeout;
+            repair->deadline_ns = repair->since_ns + timeout;
             repair->timeout_result = wait->timeout_result;
             become(repair, thread, REPAIR_WAIT);
         }
@@ -89,10 +104,9 @@ static bool handler_follows(const struct thread *thread)
 static void go_on(struct call_repair *repair, struct thread *thread)
 {
     const struct registers *registers = thread_registers(thread);
-    struct syscall call = syscall_in_progress(registers);
     long done = syscall_result(registers);
     struct transfer_rest rest;
-    if (done <= 0 || !transfer_rest(thread, call, done, &rest) || handler_follows(thread))
+    if (done <= 0 || !transfer_rest(thread, repair->call, done, &rest) || handler_follows(thread))
         return;
     repair->returning = *registers;
     repair->piece_size = rest.size;
@@ -104,23 +118,26 @@ static void go_on(struct call_repair *repair, struct thread *thread)
 static void give_up(struct call_repair *repair, struct thread *thread)
 {
     if (repair->kind == REPAIR_TRANSFER)
-        *thread_change_registers(thread) = repair->returning;
+        registers_return_to(thread_change_registers(thread), &repair->returning);
     become(repair, thread, REPAIR_NONE);
 }
 
 void call_repair_on_stop(struct call_repair *repair, struct thread *thread, int64_t since_ns)
 {
+    repair->interrupting = false;
     if (repair->kind != REPAIR_NONE) {
         if (handler_follows(thread))
             give_up(repair, thread);
         return;
     }
     const struct registers *registers = thread_registers(thread);
+    repair->call = syscall_in_progress(registers);
+    repair->since_ns = since_ns;
     if (!was_interrupted(registers)) {
         go_on(repair, thread);
     } else if (!handler_follows(thread)) {
         restart(thread);
-        keep_deadline(repair, thread, syscall_in_progress(registers), since_ns);
+        keep_deadline(repair, thread);
     }
 }
 
@@ -151,12 +168,49 @@ static void end_wait(struct call_repair *repair, struct thread *thread)
     }
 }
 
+void call_repair_on_syscall_entry(struct call_repair *repair, struct thread *thread)
+{
+    if (repair->kind != REPAIR_NONE)
+        return;
+    repair->call = syscall_in_progress(thread_registers(thread));
+    repair->since_ns = now_ns();
+}
+
+static bool has_signal(struct thread *thread, unsigned queue)
+{
+    siginfo_t pending[8];
+    struct __ptrace_peeksiginfo_args range = {.flags = queue, .nr = COUNT_OF(pending)};
+    long count = ptrace(PTRACE_PEEKSIGINFO, thread->tid, &range, pending);
+    uint64_t signals = 0;
+    for (long index = 0; index < count; index++)
+        signals |= SIGNAL_BIT(pending[index].si_signo);
+    return signals && signals & ~thread_signal_mask(thread);
+}
+
+// Whether a handler follows is not known yet. The kernel or the next stop will see to that.
+static void end_traced_call(struct call_repair *repair, struct thread *thread)
+{
+    const struct registers *registers = thread_registers(thread);
+    if (was_interrupted(registers)) {
+        restart(thread);
+        keep_deadline(repair, thread);
+        thread_interrupt(thread);
+    } else if (syscall_result(registers) > 0 &&
+               (repair->interrupting || has_signal(thread, 0) ||
+                has_signal(thread, PTRACE_PEEKSIGINFO_SHARED))) {
+        go_on(repair, thread);
+    }
+}
+
 void call_repair_on_syscall_exit(struct call_repair *repair, struct thread *thread)
 {
     if (repair->kind == REPAIR_TRANSFER)
         end_piece(repair, thread);
     else if (repair->kind == REPAIR_WAIT)
         end_wait(repair, thread);
+    if (signal_stops_forget_calls && repair->kind == REPAIR_NONE)
+        end_traced_call(repair, thread);
+    repair->interrupting = false;
 }
 
 void call_repair_on_tick(const struct call_repair *repair, struct thread *thread, int64_t now)
@@ -169,16 +223,8 @@ bool may_take_signal_of_another(struct thread *thread)
 {
     if (thread->process->threads == 1)
         return false;
-    if (thread->signal && !handler_follows(thread))
-        return true;
-    siginfo_t pending[8];
-    struct __ptrace_peeksiginfo_args range = {.flags = PTRACE_PEEKSIGINFO_SHARED,
-                                              .nr = COUNT_OF(pending)};
-    long count = ptrace(PTRACE_PEEKSIGINFO, thread->tid, &range, pending);
-    uint64_t signals = 0;
-    for (long index = 0; index < count; index++)
-        signals |= SIGNAL_BIT(pending[index].si_signo);
-    return signals && signals & ~thread_signal_mask(thread);
+    return (thread->signal && !handler_follows(thread)) ||
+           has_signal(thread, PTRACE_PEEKSIGINFO_SHARED);
 }
 
 void call_repair_on_release(struct call_repair *repair, struct thread *thread)

@@ -9,6 +9,9 @@ enum repair_kind { REPAIR_NONE, REPAIR_TRANSFER, REPAIR_WAIT };
 // One for each thread. It takes over the thread's `resume`.
 struct call_repair {
     enum repair_kind kind;
+    struct syscall call; // the program's own
+    int64_t since_ns;    // the latest time at which it can have begun
+    bool interrupting;   // the stop that call_repair_interrupt asked for has yet to come
 
     // A transfer is finished by further calls.
     struct registers returning; // as the program's own call would return now
@@ -19,8 +22,13 @@ struct call_repair {
     long timeout_result;
 };
 
+void call_repair_start(struct call_repair *repair, struct thread *thread);
+// Use this in place of thread_interrupt.
+void call_repair_interrupt(struct call_repair *repair, struct thread *thread);
+
 // For EVENT_INTERRUPTED and EVENT_SIGNAL. A call in progress began no later than `since_ns`.
 void call_repair_on_stop(struct call_repair *repair, struct thread *thread, int64_t since_ns);
+void call_repair_on_syscall_entry(struct call_repair *repair, struct thread *thread);
 void call_repair_on_syscall_exit(struct call_repair *repair, struct thread *thread);
 void call_repair_on_tick(const struct call_repair *repair, struct thread *thread, int64_t now);
 

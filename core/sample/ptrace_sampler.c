@@ -66,8 +66,7 @@ static void on_new_program(struct ptrace_sampler *sampler, struct thread *thread
         thread->data = NEW(struct sampled_thread);
     struct sampled_thread *sampled = thread->data;
     sampled->thread = thread;
-    sampled->repair.kind = REPAIR_NONE;
-    thread->resume = RESUME_RUN;
+    call_repair_start(&sampled->repair, thread);
     thread_times_open(&sampled->times, thread->process->pid, thread->tid);
     thread_times_read_schedule(&sampled->times);
     sampled->accounted_ns = sampled->times.run_ns;
@@ -263,7 +262,7 @@ static void on_tick(struct ptrace_sampler *sampler)
         // Done now, while the thread still runs, it costs the program nothing.
         if (((struct sampled_space *)thread->space->data)->stale)
             refresh_code(sampler, thread);
-        thread_interrupt(thread);
+        call_repair_interrupt(&sampled->repair, thread);
     }
     // Uneven ticks cannot fall in step with the program.
     sampler->spacing_ns =
@@ -281,7 +280,7 @@ static void stop_woken_siblings(struct ptrace_sampler *sampler, const struct thr
             continue;
         other->faulting |= look_at_state(other);
         if (other->times.runnable)
-            thread_interrupt(other->thread);
+            call_repair_interrupt(&other->repair, other->thread);
     }
 }
 
@@ -296,8 +295,12 @@ static void on_stop(struct ptrace_sampler *sampler, enum event_kind kind,
     case EVENT_SIGNAL:
         call_repair_on_stop(&sampled->repair, thread, call_start_ns(sampled));
         break;
+    case EVENT_SYSCALL_ENTRY:
+        call_repair_on_syscall_entry(&sampled->repair, thread);
+        break;
     case EVENT_SYSCALL_EXIT:
-        take_time(sampler, sampled); // it was the kernel's
+        if (sampled->repair.kind != REPAIR_NONE || sampled->repair.interrupting)
+            take_time(sampler, sampled); // it was the kernel's
         call_repair_on_syscall_exit(&sampled->repair, thread);
         break;
     case EVENT_EXITING:

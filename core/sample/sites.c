@@ -71,12 +71,38 @@ static void read_rules(struct sites *sites, Dwarf_Frame *frame, struct site *sit
     }
 }
 
+// A place is just before the trampoline's start, which is a return address, or in it.
+static bool is_in_trampoline(struct place place)
+{
+    static const int offsets[] = {1, 0, SYSCALL_LENGTH - TRAMPOLINE_SIZE};
+    for (size_t index = 0; index < COUNT_OF(offsets); index++) {
+        struct place start = {place.module, place.address + offsets[index]};
+        const uint8_t *code = module_bytes_at(start, TRAMPOLINE_SIZE);
+        if (code && is_bare_trampoline(code))
+            return true;
+    }
+    return false;
+}
+
+static void make_trampoline_rules(struct site *site, struct rule *rules)
+{
+    site->kind = SITE_SIGNAL;
+    site->cfa = (struct rule){.base = DWARF_SP};
+    site->return_register = DWARF_REGISTER_COUNT - 1;
+    site->rule_count = DWARF_REGISTER_COUNT;
+    for (int number = 0; number < DWARF_REGISTER_COUNT; number++)
+        rules[number] = (struct rule){
+            .target = number, .in_memory = true, .offset = bare_trampoline_slot(number)};
+}
+
 static struct site *site_new(struct sites *sites, struct place place)
 {
     struct site head = {.place = place};
     struct rule rules[DWARF_REGISTER_COUNT];
     Dwarf_Frame *frame = module_frame_at(place);
-    if (frame)
+    if (is_in_trampoline(place))
+        make_trampoline_rules(&head, rules);
+    else if (frame)
         read_rules(sites, frame, &head, rules);
     free(frame);
 

@@ -7,6 +7,7 @@ enum { DEPTH_LIMIT = 1 << 20 };
 struct caller {
     struct frame_registers registers;
     remote_address return_slot;
+    bool sp_is_vague;
 };
 
 static bool compute(const struct rule *rule, const struct frame_registers *registers, uint64_t base,
@@ -18,11 +19,27 @@ static bool compute(const struct rule *rule, const struct frame_registers *regis
     return true;
 }
 
-static bool follow_rules(const struct site *site, const struct frame_registers *registers,
+static bool find_cfa(const struct unwinder *unwinder, const struct site *site,
+                     struct stack_memory *memory, uint64_t *cfa)
+{
+    const struct frame_registers *registers = &unwinder->registers;
+    // The frame pointer points at its own saved value.
+    for (size_t index = 0; unwinder->sp_is_vague && index < site->rule_count; index++) {
+        const struct rule *rule = &site->rules[index];
+        if (rule->target == DWARF_FP && rule->in_memory && !rule->expression.count) {
+            *cfa = registers->values[DWARF_FP] - rule->offset;
+            return true;
+        }
+    }
+    return compute(&site->cfa, registers, registers->values[site->cfa.base], memory, cfa);
+}
+
+static bool follow_rules(const struct unwinder *unwinder, const struct site *site,
                          struct stack_memory *memory, struct caller *caller)
 {
+    const struct frame_registers *registers = &unwinder->registers;
     uint64_t cfa = 0;
-    if (!compute(&site->cfa, registers, registers->values[site->cfa.base], memory, &cfa))
+    if (!find_cfa(unwinder, site, memory, &cfa))
         return false;
     uint64_t *values = caller->registers.values;
     values[DWARF_SP] = cfa;
@@ -46,13 +63,29 @@ static bool follow_rules(const struct site *site, const struct frame_registers *
     return true;
 }
 
+// Whether the innermost function has saved its link register, and may have used it again since.
+static bool has_saved_link(const struct unwinder *unwinder, struct stack_memory *memory)
+{
+    const uint64_t *values = unwinder->registers.values;
+    uint64_t saved = 0;
+    if (stack_memory_read(memory, values[DWARF_FP] + sizeof saved, &saved) &&
+        saved == values[DWARF_RETURN])
+        return true;
+    struct place here = VEC_LAST(unwinder->stack).site->place;
+    struct place link = code_map_find(unwinder->code, return_address_plain(values[DWARF_RETURN]));
+    struct function_bounds function;
+    return link.module == here.module && module_function_at(here, &function) &&
+           link.address > function.start && link.address < function.end;
+}
+
 // For an innermost function that has not touched the stack: a stub, or hand-written code.
 static bool follow_bare_call(const struct unwinder *unwinder, struct stack_memory *memory,
                              struct caller *caller)
 {
     uint64_t sp = unwinder->registers.values[DWARF_SP];
     uint64_t saved = unwinder->registers.values[DWARF_RETURN];
-    if (call_pushed_size() && !stack_memory_read(memory, sp, &saved))
+    if (call_pushed_size() ? !stack_memory_read(memory, sp, &saved)
+                           : has_saved_link(unwinder, memory))
         return false;
     if (!code_map_find(unwinder->code, return_address_plain(saved)).module)
         return false;
@@ -68,6 +101,8 @@ static bool follow_frame_pointer(const struct frame_registers *registers,
     uint64_t record = registers->values[DWARF_FP];
     caller->return_slot = record + sizeof record;
     caller->registers.values[DWARF_SP] = record + 2 * sizeof record;
+    // A record that no call began can lie anywhere in its frame.
+    caller->sp_is_vague = !call_pushed_size();
     return record >= registers->values[DWARF_SP] && record % sizeof record == 0 &&
            stack_memory_read(memory, record, &caller->registers.values[DWARF_FP]) &&
            stack_memory_read(memory, caller->return_slot, &caller->registers.pc);
@@ -77,7 +112,7 @@ static bool find_caller(const struct unwinder *unwinder, const struct site *site
                         struct stack_memory *memory, struct caller *caller)
 {
     if (site->kind != SITE_WITHOUT_CFI)
-        return follow_rules(site, &unwinder->registers, memory, caller);
+        return follow_rules(unwinder, site, memory, caller);
     return (unwinder->stack->count == 1 && follow_bare_call(unwinder, memory, caller)) ||
            follow_frame_pointer(&unwinder->registers, memory, caller);
 }
@@ -101,6 +136,7 @@ static bool add_frame(struct unwinder *unwinder, const struct caller *caller,
                                                    .return_slot = caller->return_slot,
                                                    .saved_return = caller->registers.pc});
     unwinder->registers = caller->registers;
+    unwinder->sp_is_vague = caller->sp_is_vague;
     unwinder->site_address = address;
     return true;
 }
