@@ -26,28 +26,30 @@ static const long watched_calls[] = {
     SYS_listen,  SYS_connect, SYS_sendto,    SYS_sendmsg,  SYS_sendmmsg,
 };
 
+#define HERE ((uint64_t)AT_FDCWD)
+
 // Rewrites the calls that newer architectures lack as their successors.
 static struct syscall modern_form(const struct syscall *call)
 {
-    const uint64_t *given = call->arguments, here = (uint64_t)AT_FDCWD;
+    const uint64_t *given = call->arguments;
     switch (call->number) {
 #ifdef SYS_open
     case SYS_open:
-        return (struct syscall){SYS_openat, {here, given[0], given[1]}};
+        return (struct syscall){SYS_openat, {HERE, given[0], given[1]}};
     case SYS_creat:
-        return (struct syscall){SYS_openat, {here, given[0], O_WRONLY | O_CREAT | O_TRUNC}};
+        return (struct syscall){SYS_openat, {HERE, given[0], O_WRONLY | O_CREAT | O_TRUNC}};
     case SYS_unlink:
     case SYS_rmdir:
-        return (struct syscall){SYS_unlinkat, {here, given[0]}};
+        return (struct syscall){SYS_unlinkat, {HERE, given[0]}};
     case SYS_rename:
-        return (struct syscall){SYS_renameat2, {here, given[0], here, given[1]}};
+        return (struct syscall){SYS_renameat2, {HERE, given[0], HERE, given[1]}};
     case SYS_mkdir:
-        return (struct syscall){SYS_mkdirat, {here, given[0]}};
+        return (struct syscall){SYS_mkdirat, {HERE, given[0]}};
     case SYS_mknod:
-        return (struct syscall){SYS_mknodat, {here, given[0]}};
+        return (struct syscall){SYS_mknodat, {HERE, given[0]}};
     case SYS_link:
     case SYS_symlink:
-        return (struct syscall){SYS_symlinkat, {given[0], here, given[1]}};
+        return (struct syscall){SYS_symlinkat, {given[0], HERE, given[1]}};
 #endif
     case SYS_renameat:
         return (struct syscall){SYS_renameat2, {given[0], given[1], given[2], given[3]}};
