@@ -8,11 +8,16 @@
 static bool notes_suppressed;
 static void (*hook)(void);
 
+void message_make_room(void)
+{
+    if (hook)
+        hook();
+}
+
 static void say(const char *format, va_list arguments)
 {
     int cause = errno; // for %m
-    if (hook)
-        hook();
+    message_make_room();
     fputs("luacpi: ", stderr);
     errno = cause;
     vfprintf(stderr, format, arguments);

@@ -17,6 +17,7 @@ void message_set_quiet(bool quiet);
 
 // Runs before any message, so that a progress line can get out of the way.
 void message_set_hook(void (*before_message)(void));
+void message_make_room(void); // runs it
 
 // A bug of ours. Stays on in release builds.
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(#condition, __FILE__, __LINE__))

@@ -15,6 +15,7 @@
 #include "cli/pump.h"
 #include "cli/stream.h"
 #include "cli/waiting.h"
+#include "tracee/job.h"
 
 enum {
     LONGEST_LINE = 4095, // that a terminal holds
@@ -71,8 +72,12 @@ static void hear_program(struct relay *relay, int echo)
     }
 }
 
-static void match_terminals(struct relay *relay)
+// Also runs before the job stops, to leave the terminal as the program's SIGTSTP handler set it.
+static void match_terminals(void *argument)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    struct relay *relay = argument;
+    pthread_mutex_lock(&lock);
     hear_program(relay, relay->real);
     if (relay->settings_pending && in_foreground(relay)) {
         struct termios settings = program_settings(relay);
@@ -86,6 +91,14 @@ static void match_terminals(struct relay *relay)
         tcsetattr(relay->real, TCSANOW, &real);
     }
     terminal_copy_size(relay->real, relay->probe);
+    pthread_mutex_unlock(&lock);
+}
+
+// The kernel would do this if the program were reading its controlling terminal.
+static void stop_background_reader(const struct relay *relay)
+{
+    if (!job_is_stopped() && program_is_reading(relay->probe) && !in_foreground(relay))
+        kill(0, SIGTTIN);
 }
 
 // Polling the terminal also completes our earlier writes, which the kernel delivers in its own
@@ -174,6 +187,7 @@ static void *run_relay(void *argument)
         poll(watched, COUNT_OF(watched), events ? pause_ms : LONGEST_PAUSE_MS);
         stopping = watched[0].revents;
         match_terminals(relay);
+        stop_background_reader(relay);
     }
     return NULL;
 }
@@ -228,6 +242,7 @@ static int begin_run(struct stream *stream, const struct outcome *first)
     ioctl(relay->channel.ours, TIOCPKT, &(int){1});
     relay->settings_pending = false;
     relay->started_ns = now_ns();
+    job_set_stop_hook(first ? NULL : match_terminals, relay);
     pump_start(&relay->pump, first ? run_replay : run_relay, relay);
     return relay->channel.theirs;
 }
@@ -237,6 +252,7 @@ static const char *end_run(struct stream *stream,
 {
     struct relay *relay = stream->state;
     pump_stop(&relay->pump);
+    job_set_stop_hook(NULL, NULL);
     if (relay->real != stream->original)
         close(relay->real);
     close(relay->probe);

@@ -2,17 +2,19 @@
 // shrinks the scrolling region to the rows above it, where the program's output cannot meet it.
 #include "cli/progress.h"
 
-#include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "cli/channel.h"
 #include "cli/pump.h"
+#include "tracee/job.h"
 
 #define SAVE_CURSOR "\0337"
 #define RESTORE_CURSOR "\0338"
@@ -24,17 +26,18 @@
 #define UNWRAPPED_DIM(text) "\033[?7l\033[0;2m" text "\033[0m\033[?7h"
 
 enum { FIRST_TICK_MS = 500, TICK_MS = 100, FEWEST_ROWS = 3, LINE_SIZE = 256 };
+enum { FIRST_LOG_MS = 3000, LONGEST_LOG_MS = 60000 };
 
 static struct {
     struct pump pump;
-    pthread_mutex_t lock;
-    char phase[LINE_SIZE / 2];
+    pthread_mutex_t lock; // recursive, since a signal handler may erase the line
+    char phase[LINE_SIZE / 4];
     bool program_writes;
     int64_t phase_started_ns;
-    struct sigaction usual_actions[NSIG];
+    const struct count_status *count;
     volatile sig_atomic_t shown;
     volatile sig_atomic_t rows; // of the terminal, if the line is on the last one
-} progress = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} progress = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 
 // One write, which the terminal keeps in one piece.
 static void emit(const char *text)
@@ -54,7 +57,25 @@ static void erase(void)
 // Not in the background, nor over an editor or a pager.
 static bool terminal_is_free(void)
 {
-    return terminal_is_ours(STDERR_FILENO) && terminal_reads_lines(STDERR_FILENO);
+    return !job_is_stopped() && terminal_is_ours(STDERR_FILENO) &&
+           terminal_reads_lines(STDERR_FILENO);
+}
+
+struct description {
+    char text[LINE_SIZE * 3 / 4];
+};
+
+static struct description describe(void)
+{
+    struct description line;
+    int used = snprintf(line.text, sizeof line.text, "%s, %.1f s", progress.phase,
+                        (double)(now_ns() - progress.phase_started_ns) / NS_PER_SECOND);
+    const struct count_status *count = progress.count;
+    if (count && count->slow_engine)
+        snprintf(line.text + used, sizeof line.text - used,
+                 ", %" PRId64 " instructions so far by the %s engine", count->executed,
+                 count->slow_engine);
+    return line;
 }
 
 static void draw(void)
@@ -78,9 +99,8 @@ static void draw(void)
     progress.rows = rows;
     progress.shown = true;
     snprintf(line, sizeof line,
-             SAVE_CURSOR "%s" UNWRAPPED_DIM("luacpi: %s, %.1f s" ERASE_REST) RESTORE_CURSOR,
-             rows ? BOTTOM_ROW : "", progress.phase,
-             (double)(now_ns() - progress.phase_started_ns) / NS_PER_SECOND);
+             SAVE_CURSOR "%s" UNWRAPPED_DIM("luacpi: %s" ERASE_REST) RESTORE_CURSOR,
+             rows ? BOTTOM_ROW : "", describe().text);
     emit(line);
 }
 
@@ -105,51 +125,36 @@ static void erase_for_message(void)
     locked(erase);
 }
 
-// A signal that stops or ends luacpi must hand the shell a whole screen.
-static void erase_for_signal(int number, siginfo_t *details, void *context)
+// Off a terminal there is no line to redraw, so a run that was not expected to be slow writes new
+// ones.
+static void *log_slow_count(__attribute__((unused)) void *argument)
 {
-    int cause = errno;
-    erase();
-    const struct sigaction *usual = &progress.usual_actions[number];
-    if (usual->sa_flags & SA_SIGINFO) {
-        usual->sa_sigaction(number, details, context);
-    } else {
-        struct sigaction ours;
-        sigaction(number, usual, &ours);
-        raise(number);
-        sigaction(number, &ours, NULL);
+    for (int pause_ms = FIRST_LOG_MS; pump_wait(&progress.pump, -1, 0, pause_ms);) {
+        pthread_mutex_lock(&progress.lock);
+        if (progress.count && progress.count->refusal)
+            note("%s", describe().text);
+        pthread_mutex_unlock(&progress.lock);
+        pause_ms = MIN(pause_ms * 2, LONGEST_LOG_MS);
     }
-    errno = cause;
+    return NULL;
 }
 
-static void start(void)
+void progress_show(const char *phase, bool program_writes, const struct count_status *count)
 {
-    static const int signals[] = {SIGTSTP, SIGINT, SIGQUIT, SIGTERM};
-    struct sigaction ours = {.sa_sigaction = erase_for_signal,
-                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER};
-    for (size_t i = 0; i < COUNT_OF(signals); i++) {
-        struct sigaction *usual = &progress.usual_actions[signals[i]];
-        if (sigaction(signals[i], NULL, usual) == 0 && usual->sa_handler != SIG_IGN)
-            sigaction(signals[i], &ours, NULL);
-    }
-    message_set_hook(erase_for_message);
-    pump_start(&progress.pump, tick, NULL);
-}
-
-void progress_show(const char *phase, bool program_writes)
-{
-    const char *terminal_type = getenv("TERM");
-    if (!isatty(STDERR_FILENO) || (terminal_type && strcmp(terminal_type, "dumb") == 0))
-        return;
     pthread_mutex_lock(&progress.lock);
     if (program_writes && !progress.rows)
         erase();
     snprintf(progress.phase, sizeof progress.phase, "%s", phase);
     progress.program_writes = program_writes;
+    progress.count = count;
     progress.phase_started_ns = now_ns();
     pthread_mutex_unlock(&progress.lock);
-    if (!progress.pump.running)
-        start();
+    if (progress.pump.running)
+        return;
+    const char *terminal_type = getenv("TERM");
+    bool redraws = isatty(STDERR_FILENO) && !(terminal_type && strcmp(terminal_type, "dumb") == 0);
+    message_set_hook(erase_for_message);
+    pump_start(&progress.pump, redraws ? tick : log_slow_count, NULL);
 }
 
 void progress_end(void)

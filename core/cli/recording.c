@@ -10,6 +10,8 @@
 #include "cli/program.h"
 #include "cli/progress.h"
 #include "cli/streams.h"
+#include "tracee/job.h"
+#include "tracee/permission.h"
 
 enum { COUNTED = COLLECT_COUNTS | COLLECT_TOTALS };
 
@@ -63,7 +65,8 @@ static int planned_runs(const struct recording *recording)
 static void show_phase(const struct recording *recording, const char *phase, bool program_writes)
 {
     if (!recording->options->quiet)
-        progress_show(phase, program_writes);
+        progress_show(phase, program_writes,
+                      recording->profile->runs.count ? NULL : &recording->counting);
 }
 
 // The command gets none of the program's input, and stays out of its standard output.
@@ -80,7 +83,7 @@ static bool prepare(struct recording *recording)
     launch_release(&child);
     launch_finish(&child, &outcome);
     close(nothing);
-    if (outcome.exit_status)
+    if (outcome.exit_status && !job_interruption())
         recording->failure = format_text("the --prepare command exited with status %d: %s",
                                          outcome.exit_status, command);
     return outcome.exit_status == 0;
@@ -117,6 +120,7 @@ static void count(struct recording *recording, const struct launch *launch, stru
     bool watched = recording->streams && !options->prepare && !options->twice;
     struct effects *effects = watched ? effects_new() : NULL;
     struct count_options counting = {.engine = options->engine,
+                                     .status = &recording->counting,
                                      .totals = recording->collectors & COLLECT_TOTALS,
                                      .watcher = watched ? effects_watcher(effects) : NULL};
     row_id run = add_run(recording->profile, recording->collectors & COUNTED);
@@ -141,8 +145,19 @@ static void sample(struct recording *recording, const struct launch *launch,
 static bool was_told_to_stop(const struct outcome *outcome)
 {
     int signal = outcome->signal;
-    return launch_interruption() || signal == SIGINT || signal == SIGTERM || signal == SIGHUP ||
+    return job_interruption() || signal == SIGINT || signal == SIGTERM || signal == SIGHUP ||
            signal == SIGQUIT || signal == SIGKILL;
+}
+
+// Part of a run would be taken for the whole, and spoil the others.
+static void drop_last_run(struct profile *profile, const struct profile *before)
+{
+    profile->runs.count = before->runs.count;
+    profile->processes.count = before->processes.count;
+    profile->threads.count = before->threads.count;
+    profile->events.count = before->events.count;
+    profile->frames.count = before->frames.count;
+    profile->samples.count = before->samples.count;
 }
 
 // Makes the next run. Returns NULL, or why there can be no further one.
@@ -163,36 +178,51 @@ static const char *run_program(struct recording *recording)
     if (recording->streams)
         streams_begin_run(recording->streams, first, &launch);
     struct outcome outcome;
+    const struct profile before = *profile;
     (counted ? count : sample)(recording, &launch, &outcome);
     const char *obstacle = recording->streams ? streams_end_run(recording->streams, first) : NULL;
 
     fill_run(&VEC_LAST(&profile->runs), &outcome);
     if (!first)
         recording->first = outcome;
+    if (first && was_told_to_stop(&outcome))
+        drop_last_run(profile, &before);
     return was_told_to_stop(&outcome) ? "the program was interrupted" : obstacle;
+}
+
+// Returns NULL, or why there can be no further run.
+static const char *prepare_next_run(struct recording *recording)
+{
+    bool prepared = job_interruption() || !recording->options->prepare || prepare(recording);
+    if (job_interruption())
+        return "luacpi was interrupted";
+    return prepared ? NULL : "the --prepare command failed";
 }
 
 static void make_runs(struct recording *recording)
 {
-    const struct options *options = recording->options;
-    int planned = planned_runs(recording);
-    if (options->prepare) {
-        if (!prepare(recording))
-            fail("%s", recording->failure);
-        recording->path = program_find(options->program[0]);
-    }
+    struct profile *profile = recording->profile;
+    size_t planned = planned_runs(recording);
+    const char *obstacle = prepare_next_run(recording);
+    if (obstacle && job_interruption())
+        fail_with(128 + job_interruption(), "interrupted before the program ran.");
+    if (obstacle)
+        fail("%s", recording->failure);
+    if (!recording->path)
+        recording->path = program_find(recording->options->program[0]);
+
     recording->streams = planned > 1 ? streams_new() : NULL;
-    const char *obstacle = run_program(recording);
-    for (int made = 1; made < planned && !recording->stopped_by_side_effect; made++) {
-        if (!obstacle && options->prepare && !prepare(recording))
-            obstacle = "the --prepare command failed";
-        if (obstacle) {
-            char *text = format_text("made %d of %d runs: %s", made, planned, obstacle);
-            profile_add_note(recording->profile, "interrupted", text);
-            free(text);
-            break;
-        }
+    while (!obstacle) {
         obstacle = run_program(recording);
+        if (profile->runs.count == planned || recording->stopped_by_side_effect)
+            break;
+        obstacle = obstacle ? obstacle : prepare_next_run(recording);
+    }
+    if (profile->runs.count < planned && !recording->stopped_by_side_effect) {
+        char *text =
+            format_text("made %zu of %zu runs: %s", profile->runs.count, planned, obstacle);
+        profile_add_note(profile, "interrupted", text);
+        free(text);
     }
     streams_free(recording->streams);
 }
@@ -206,6 +236,7 @@ void recording_make(struct recording *recording)
     sigaddset(&write_errors, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &write_errors, NULL);
     descriptors_hide_own();
+    job_start();
 
     struct profile *profile = recording->profile = profile_new();
     for (char **word = recording->options->program; *word; word++)
@@ -218,6 +249,7 @@ void recording_make(struct recording *recording)
     modules_free(recording->modules);
     char *error = folder_save(recording->folder, profile);
     progress_end();
+    job_allow_ending();
     if (error) {
         free(recording->failure);
         recording->failure = error;

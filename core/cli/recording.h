@@ -11,6 +11,7 @@ struct recording {
     // The rest belongs to recording.c.
     struct options *options;
     unsigned collectors;
+    struct count_status counting;
     struct sample_options sampling;
     char *path; // of the program
     struct modules *modules;

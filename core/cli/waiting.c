@@ -138,11 +138,16 @@ static bool process_polls(const struct suspect *process)
            any_match(format_text("%s/task/*", process->folder), *process, thread_polls);
 }
 
-bool program_waits_for(int terminal)
+bool program_is_reading(int terminal)
 {
     // A blocked reader holds the terminal's read lock, which even an empty read has to take.
     char nothing;
-    if (read(terminal, &nothing, 0) < 0 && errno == EAGAIN)
+    return read(terminal, &nothing, 0) < 0 && errno == EAGAIN;
+}
+
+bool program_waits_for(int terminal)
+{
+    if (program_is_reading(terminal))
         return true;
     struct stat status;
     return fstat(terminal, &status) == 0 &&

@@ -31,20 +31,23 @@ static const char *open_engine_space(struct counted_thread *thread, struct count
 static void open_first_space(struct counted_thread *thread)
 {
     struct counter *counter = thread->counter;
-    const char *refused, *first_refused = NULL;
-    for (int next = ENGINE_BREAKPOINT; (refused = open_engine_space(thread, NULL)); next++) {
+    struct count_status *status = counter->status;
+    for (const char *refused; (refused = open_engine_space(thread, NULL));) {
         if (thread->thread->vanished)
             return;
         if (!counter->may_change_engine)
             fail("the %s engine cannot work here: this machine refuses %s. Try --engine auto.",
                  counter->engine->name, refused);
-        first_refused = first_refused ? first_refused : refused;
-        counter->engine = engines[next];
+        status->refusal = status->refusal ? status->refusal : refused;
+        counter->engine = counter->engine == &inline_engine ? &breakpoint_engine : &step_engine;
     }
-    if (first_refused)
+    if (status->refusal)
         note("counting with the %s engine, thousands of times slower than native, because this "
-             "machine refuses %s",
-             counter->engine->name, first_refused);
+             "machine refuses %s%s; see `luacpi doctor`",
+             counter->engine->name, status->refusal,
+             counter->engine == &step_engine ? " and writing to the program's code" : "");
+    if (counter->engine != &inline_engine)
+        status->slow_engine = counter->engine->name;
 }
 
 static void open_space(struct counted_thread *thread, struct counted_thread *creator)
@@ -168,6 +171,10 @@ static void handle(void *collector, const struct event *event)
         return pacing_on_tick(counter);
     struct thread *traced = event->thread;
     struct counted_thread *thread = traced->data;
+    if (thread && counter->status->slow_engine) {
+        counter->status->executed += thread->executed - thread->executed_shown;
+        thread->executed_shown = thread->executed;
+    }
     if (event->kind == EVENT_EXEC && traced->space->foreign)
         skip_foreign_program(counter, traced);
     else if (event->kind == EVENT_EXEC || event->kind == EVENT_BORN)
@@ -200,7 +207,8 @@ void count_program(const struct launch *launch, const struct count_options *opti
 {
     bool automatic = options->engine == ENGINE_AUTO;
     struct counter counter = {.engine = engines[automatic ? ENGINE_INLINE : options->engine],
-                              .may_change_engine = automatic,
+                              .may_change_engine = automatic || options->or_slower,
+                              .status = options->status,
                               .wants_totals = options->totals,
                               .watcher = options->watcher,
                               .profile = profile,

@@ -14,8 +14,17 @@ struct syscall_watcher {
     void *watcher;
 };
 
+// Another thread may read this during the run.
+struct count_status {
+    const char *_Atomic refusal;     // what the machine refused the engine that was tried first
+    const char *_Atomic slow_engine; // the engine's name, if it stops for every block
+    _Atomic int64_t executed;        // so far, by such an engine
+};
+
 struct count_options {
     enum engine_choice engine;
+    bool or_slower; // as with ENGINE_AUTO, an engine that is refused gives way to the next
+    struct count_status *status;
     bool totals;
     const struct syscall_watcher *watcher; // or NULL
 };

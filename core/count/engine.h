@@ -13,6 +13,7 @@ enum { SYSCALL_LIMIT = 1024 };
 struct counter {
     const struct engine *engine;
     void *engine_state;
+    struct count_status *status;
     const struct syscall_watcher *watcher;
     struct profile *profile;
     struct modules *modules;
@@ -54,7 +55,7 @@ struct counted_thread {
     struct call_stack *stack; // NULL without totals
     // Since its last exec, to the end of the current span. Under `inline` it falls behind.
     int64_t executed;
-    int64_t executed_before_exec;
+    int64_t executed_before_exec, executed_shown;
 
     // Under `step` and `breakpoint`: the span that it is in, or NULL where there is no code.
     struct span *span;

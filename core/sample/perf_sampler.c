@@ -2,8 +2,8 @@
 // registers and the top of its stack into rings, which are unwound here while it runs on.
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 
 #include "base/clock.h"
 #include "sample/clock_rate.h"
@@ -170,14 +170,8 @@ static void drain(struct perf_sampler *sampler)
     }
 }
 
-static bool has_ended(pid_t pid)
-{
-    siginfo_t state = {0};
-    return waitid(P_PID, pid, &state, WEXITED | WNOHANG | WNOWAIT) != 0 || state.si_pid;
-}
-
 // Only the program itself is waited for: a daemon that it leaves behind is not.
-static void drain_until_end(struct perf_sampler *sampler, pid_t pid)
+static void drain_until_end(struct perf_sampler *sampler, const struct child *child)
 {
     sigset_t child_signal;
     sigemptyset(&child_signal);
@@ -188,7 +182,7 @@ static void drain_until_end(struct perf_sampler *sampler, pid_t pid)
     VEC_EACH (ring, &sampler->rings.rings)
         VEC_PUSH(&waits, (struct pollfd){.fd = ring->descriptor, .events = POLLIN});
 
-    while (!has_ended(pid)) {
+    while (!launch_has_ended(child)) {
         poll(waits.items, waits.count,
              now_ns() < sampler->haste_until_ns ? BRIEF_WAIT_MS : USUAL_WAIT_MS);
         struct signalfd_siginfo taken;
@@ -274,7 +268,7 @@ void perf_sample(const struct launch *launch, const struct sample_options *optio
     }
     perf_tasks_find(&sampler.tasks, child.pid, child.pid);
     launch_release(&child);
-    drain_until_end(&sampler, child.pid);
+    drain_until_end(&sampler, &child);
     launch_finish(&child, outcome);
     drain(&sampler);
     read_totals(&sampler);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -11,32 +12,11 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-
-static const int interrupting_signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+#include "tracee/job.h"
 
 // What luacpi itself inherited.
 static sigset_t inherited_mask, inherited_ignored;
 static struct rlimit inherited_file_limit;
-
-static volatile sig_atomic_t running_pid, interruption;
-
-static void pass_on_interruption(int number, siginfo_t *details, void *context)
-{
-    (void)context;
-    if (!running_pid) {
-        signal(number, SIG_DFL);
-        raise(number);
-        return;
-    }
-    // The terminal signals the whole process group, and so does a program's kill(0, ...).
-    int saved_errno = errno;
-    bool from_program = details->si_code == SI_USER && details->si_pid == running_pid;
-    if (!from_program)
-        interruption = number;
-    if (!from_program && details->si_code != SI_KERNEL)
-        kill(running_pid, number);
-    errno = saved_errno;
-}
 
 void launch_prepare(void)
 {
@@ -45,12 +25,6 @@ void launch_prepare(void)
         if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
             sigaddset(&inherited_ignored, number);
     }
-    struct sigaction action = {.sa_sigaction = pass_on_interruption,
-                               .sa_flags = SA_SIGINFO | SA_RESTART};
-    for (size_t index = 0; index < COUNT_OF(interrupting_signals); index++)
-        if (!sigismember(&inherited_ignored, interrupting_signals[index]))
-            sigaction(interrupting_signals[index], &action, NULL);
-
     signal(SIGCHLD, SIG_DFL);
     sigset_t child_signal;
     sigemptyset(&child_signal);
@@ -61,11 +35,6 @@ void launch_prepare(void)
     getrlimit(RLIMIT_NOFILE, &inherited_file_limit);
     rlim_t most = inherited_file_limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
-}
-
-int launch_interruption(void)
-{
-    return interruption;
 }
 
 static _Noreturn void become_program(const struct launch *launch, int gate)
@@ -80,6 +49,9 @@ static _Noreturn void become_program(const struct launch *launch, int gate)
     setrlimit(RLIMIT_NOFILE, &inherited_file_limit);
     for (int number = 1; number < NSIG; number++)
         signal(number, sigismember(&inherited_ignored, number) == 1 ? SIG_IGN : SIG_DFL);
+
+    // Killing luacpi is killing the job, whether or not the program is traced.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
 
     char go;
     if (read(gate, &go, 1) == 1) {
@@ -96,6 +68,10 @@ struct child launch_start(const struct launch *launch)
     int gate[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) < 0)
         fail("cannot start %s: %m", launch->path);
+    // luacpi's handlers must not run in the child.
+    sigset_t all, usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &usual);
     pid_t pid = fork();
     if (pid < 0)
         fail("cannot start %s: %m", launch->path);
@@ -104,7 +80,8 @@ struct child launch_start(const struct launch *launch)
         become_program(launch, gate[1]);
     }
     close(gate[1]);
-    running_pid = pid;
+    job_set_program(pid);
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
 
     // Only root may open this once the process is a zombie.
     char *path = format_text("/proc/%d/io", pid);
@@ -133,15 +110,37 @@ static int64_t ns_of(struct timeval time)
 
 static void forget(struct child *child)
 {
-    running_pid = 0;
+    job_set_program(0);
     close(child->gate);
     close(child->io_statistics);
 }
 
+// Takes the child's stops and continuations, but leaves its end.
+static bool await_end(const struct child *child, int flags)
+{
+    for (;;) {
+        siginfo_t change = {0};
+        if (TEMP_FAILURE_RETRY(waitid(P_PID, child->pid, &change,
+                                      WEXITED | WSTOPPED | WCONTINUED | WNOWAIT | flags)) < 0)
+            return true;
+        if (change.si_code != CLD_STOPPED && change.si_code != CLD_CONTINUED)
+            return change.si_pid;
+        waitid(P_PID, child->pid, &change, WSTOPPED | WCONTINUED | WNOHANG);
+        if (change.si_code == CLD_STOPPED)
+            job_on_program_stop(change.si_status);
+        else
+            job_on_program_continue();
+    }
+}
+
+bool launch_has_ended(const struct child *child)
+{
+    return await_end(child, WNOHANG);
+}
+
 void launch_finish(struct child *child, struct outcome *outcome)
 {
-    siginfo_t ending;
-    TEMP_FAILURE_RETRY(waitid(P_PID, child->pid, &ending, WEXITED | WNOWAIT));
+    await_end(child, 0);
     outcome->wall_ns = now_ns() - child->started_ns;
 
     char statistics[512] = "";

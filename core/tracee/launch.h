@@ -36,12 +36,10 @@ void launch_prepare(void);
 struct child launch_start(const struct launch *launch);
 void launch_release(struct child *child);
 
+// For a child that is not traced. The job stops and continues with it.
+bool launch_has_ended(const struct child *child);
 // Waits for the child to end. Ends luacpi with 126 or 127 if its exec failed.
 void launch_finish(struct child *child, struct outcome *outcome);
 
 // Ends a child that was never released.
 void launch_abandon(struct child *child);
-
-// The signal (Ctrl-C, say) by which the user asked to stop while a program ran, or 0. The program
-// gets it too, and luacpi lives on to report.
-int launch_interruption(void);

@@ -6,6 +6,8 @@
 
 #include "base/clock.h"
 #include "tracee/family.h"
+#include "tracee/job.h"
+#include "tracee/permission.h"
 #include "tracee/stop.h"
 
 enum {
@@ -25,6 +27,7 @@ struct loop {
     struct outcome *outcome;
     struct map early_stops; // new threads that stopped before their creators reported them
     bool program_started, program_ended;
+    pid_t first_stopped; // the thread that brought the news of the program's job-control stop
     bool has_spare_cpu;
     int64_t crowded_until_ns;
     size_t stops, turn;
@@ -150,8 +153,23 @@ static bool trap_is_pending(struct thread *thread)
     return false;
 }
 
+static void follow_job_control(struct loop *loop, struct thread *thread, enum stop_kind kind)
+{
+    siginfo_t signal;
+    if (kind != STOP_GROUP && thread->tid == loop->first_stopped) {
+        loop->first_stopped = 0;
+        job_on_program_continue();
+    } else if (kind == STOP_GROUP && !loop->first_stopped &&
+               thread->process->pid == loop->child.pid &&
+               thread_request(thread, PTRACE_GETSIGINFO, 0, (uintptr_t)&signal)) {
+        loop->first_stopped = thread->tid;
+        job_on_program_stop(signal.si_signo);
+    }
+}
+
 static void on_interrupt(struct loop *loop, struct thread *thread, enum stop_kind kind)
 {
+    follow_job_control(loop, thread, kind);
     if (loop->program_ended && !trap_is_pending(thread))
         tell_and_resume(loop, EVENT_RELEASE, thread);
     else if (kind == STOP_GROUP)
@@ -274,14 +292,9 @@ static void attach(struct child *child)
 {
     if (ptrace(PTRACE_SEIZE, child->pid, 0, TRACE_OPTIONS) == 0)
         return;
-    int cause = errno;
+    const char *advice = ptrace_refusal_advice(child->pid, errno);
     launch_abandon(child);
-    fail("this machine refuses ptrace (%s).\n"
-         "  In a container, start it with --cap-add=SYS_PTRACE.\n"
-         "  Where kernel.yama.ptrace_scope is above 1: sysctl kernel.yama.ptrace_scope=1\n"
-         "  Under a debugger or `strace -f`, run luacpi on its own.\n"
-         "  `--collect samples` needs no ptrace where perf_event_open is allowed.",
-         strerror(cause));
+    fail("cannot trace the program: %s.", advice);
 }
 
 void tracee_run(const struct launch *launch, struct collector_hooks *hooks, struct profile *profile,
