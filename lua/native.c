@@ -1,6 +1,8 @@
 #include "lua/native.h"
 
 #include <errno.h>
+#include <glob.h>
+#include <iconv.h>
 #include <lauxlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -113,7 +115,37 @@ static int native_modified(lua_State *lua)
     if (stat(luaL_checkstring(lua, 1), &status) != 0 || !S_ISREG(status.st_mode))
         return 0;
     lua_pushinteger(lua, timespec_ns(status.st_mtim));
+    lua_pushfstring(lua, "%I:%I", (lua_Integer)status.st_dev, (lua_Integer)status.st_ino);
+    return 2;
+}
+
+static int native_glob(lua_State *lua)
+{
+    glob_t matches = {0};
+    glob(luaL_checkstring(lua, 1), GLOB_MARK | GLOB_BRACE | GLOB_TILDE, NULL, &matches);
+    lua_newtable(lua);
+    for (size_t index = 0; index < matches.gl_pathc; index++) {
+        lua_pushstring(lua, matches.gl_pathv[index]);
+        lua_rawseti(lua, -2, (lua_Integer)index + 1);
+    }
+    globfree(&matches);
     return 1;
+}
+
+static int native_from_utf16(lua_State *lua)
+{
+    size_t length;
+    char *from = (char *)luaL_checklstring(lua, 1, &length);
+    size_t room = 2 * length;
+    luaL_Buffer buffer;
+    char *to = luaL_buffinitsize(lua, &buffer, room);
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return 0;
+    iconv(converter, &from, &length, &to, &room);
+    iconv_close(converter);
+    luaL_pushresultsize(&buffer, to - luaL_buffaddr(&buffer));
+    return length == 0;
 }
 
 static int native_embedded(lua_State *lua)
@@ -147,6 +179,8 @@ static int open_native(lua_State *lua)
         {"terminal_width", native_terminal_width},
         {"create", native_create},
         {"modified", native_modified},
+        {"glob", native_glob},
+        {"from_utf16", native_from_utf16},
         {"embedded", native_embedded},
         {"embedded_paths", native_embedded_paths},
         {0},

@@ -86,6 +86,14 @@ void scripts_set_filter(struct scripts *scripts, const char *expression)
     call_host(lua, "set_filter");
 }
 
+void scripts_set_default_folders(struct scripts *scripts, bool input, bool output)
+{
+    lua_State *lua = begin_call(scripts);
+    lua_pushboolean(lua, input);
+    lua_pushboolean(lua, output);
+    call_host(lua, "set_default_folders");
+}
+
 unsigned scripts_needs(struct scripts *scripts)
 {
     lua_State *lua = begin_call(scripts);

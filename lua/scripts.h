@@ -22,6 +22,9 @@ int scripts_take_option(struct scripts *scripts, int count, char *const *words);
 
 void scripts_set_filter(struct scripts *scripts, const char *expression);
 
+// Tells scripts which of its folders `luacpi report` was not given, so they can use others.
+void scripts_set_default_folders(struct scripts *scripts, bool input, bool output);
+
 // Checks that required options were given. Returns the `enum collector` bits that are needed.
 unsigned scripts_needs(struct scripts *scripts);
 

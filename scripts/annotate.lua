@@ -1,3 +1,4 @@
+local choice = require("luacpi.choice")
 local layout = require("luacpi.table")
 local listing = require("luacpi.listing")
 local luacpi = require("luacpi")
@@ -10,18 +11,9 @@ local TRIFLE = 0.01
 ---@param names string[]
 ---@return luacpi.Function[]
 local function named(profile, names)
-  local chosen, functions = {}, profile:functions()
-  for _, name in ipairs(names) do
-    local exact, partial = {}, {}
-    for _, func in ipairs(functions) do
-      exact[#exact + 1] = (func.name == name or func.mangled == name) and func or nil
-      partial[#partial + 1] = func.name:find(name, 1, true) and func or nil
-    end
-    if #exact + #partial == 0 then
-      luacpi.fail("no function named like '%s' ran; report.lua lists those that did", name)
-    end
-    local found = exact[1] and exact or partial
-    table.move(found, 1, #found, #chosen + 1, chosen)
+  local chosen, unmatched = choice.named(profile:functions(), names)
+  if unmatched then
+    luacpi.fail("no function named like '%s' ran; report.lua lists those that did", unmatched)
   end
   return chosen
 end

@@ -5,6 +5,7 @@ scripts = files(
   'csv.lua',
   'diff.lua',
   'folded.lua',
+  'hist.lua',
   'json.lua',
   'mix.lua',
   'report.lua',

@@ -44,6 +44,7 @@ static int report(char **words)
 {
     struct options options;
     options_parse(&options, &command_report, words);
+    scripts_set_default_folders(options.scripts, !options.inputs.count, !options.output);
     bool wants_profile = scripts_needs(options.scripts) || options.inputs.count ||
                          access(DEFAULT_FOLDER "/" PROFILE_FILE_NAME, F_OK) == 0;
     path_list paths = {0};

@@ -47,6 +47,12 @@ function host.set_filter(expression)
   session.filter = require("luacpi.filter").compile(expression)
 end
 
+---@param input boolean
+---@param output boolean
+function host.set_default_folders(input, output)
+  session.default_input, session.default_output = input, output
+end
+
 ---@param loaded luacpi.LoadedScript
 ---@param field "needs"|"wants"
 ---@return string[]

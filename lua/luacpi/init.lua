@@ -33,13 +33,15 @@ end
 ---Opens a new file in the output folder. It is closed when the script ends, and a failed write
 ---is an error then.
 ---@param name string
+---@param folder? string in place of the output folder
 ---@return file* file
 ---@return string path
-function luacpi.create(name)
-  local path = session.folder .. "/" .. name
+function luacpi.create(name, folder)
+  local path = (folder or session.folder) .. "/" .. name
   local file, problem = native.create(path)
   if not file then
-    luacpi.fail("cannot create %s; choose another folder with -o", problem)
+    local advice = path == session.folder .. "/" .. name and "; choose another folder with -o"
+    luacpi.fail("cannot create %s%s", problem, advice or "")
   end
   table.insert(session.created, file)
   return file --[[@as file*]], path

@@ -2,6 +2,7 @@
 local native = require("luacpi.native")
 local options = require("luacpi.options")
 local session = require("luacpi.session")
+local text = require("luacpi.text")
 
 local script = {}
 
@@ -13,6 +14,7 @@ local script = {}
 ---@field values table<string, any> of its options
 ---@field is_set_up? boolean
 
+local LARGEST_MIB = 16
 local FIELD_TYPES = {
   about = "string",
   needs = "table or function",
@@ -58,11 +60,20 @@ function script.built_in_names()
   return names
 end
 
----@param path string
----@return boolean
-local function is_file(path)
-  local file <close> = io.open(path)
-  return file ~= nil and select(2, file:read(0)) == nil
+---@param path string which may be a pipe, and so is read only once
+---@return string? source
+---@return string? problem
+local function read(path)
+  local file <close>, problem = io.open(path, "rb")
+  if not file then
+    return nil, "cannot open " .. problem
+  end
+  local bytes, cause = file:read(LARGEST_MIB << 20)
+  if cause or file:read(0) then
+    cause = cause or ("a script may have at most %d MiB"):format(LARGEST_MIB)
+    return nil, ("cannot read %s: %s"):format(path, cause)
+  end
+  return (text.decode(bytes or ""):gsub("^#[^\n]*", ""))
 end
 
 ---@param name string
@@ -74,21 +85,25 @@ local function compile(name)
   local full_name = name:gsub("%.lua$", "") .. ".lua"
   local source = not name:find("/") and native.embedded("scripts/" .. full_name)
   if source then
-    if is_file(full_name) then
+    if native.modified(full_name) then
       local advice = "using the built-in %s; to run the one in this folder, write ./%s"
       session.note(advice:format(full_name, full_name))
     end
     local chunk, problem = load(source, "@" .. full_name, "t")
     return chunk, problem, full_name, nil
   end
-  local path = not is_file(name) and is_file(full_name) and full_name or name
-  if not is_file(path) and not name:find("/") then
-    local problem = "there is no script '%s', neither a file nor one of %s. "
+  local path = not native.modified(name) and native.modified(full_name) and full_name or name
+  local code, problem = read(path)
+  if not code and not native.modified(path) and not name:find("/") then
+    problem = "there is no script '%s', neither a file nor one of %s. "
       .. "A program to profile goes after --"
     return nil, problem:format(name, table.concat(script.built_in_names(), ", ")), name
   end
-  local chunk, problem = loadfile(path, "t")
-  if problem and is_file(path) and not path:find("%.lua$") then
+  local chunk
+  if code then
+    chunk, problem = load(code, "@" .. path, "t")
+  end
+  if problem and native.modified(path) and not path:find("%.lua$") then
     local advice = "%s is not a Lua script (%s). A program to profile goes after --"
     problem = advice:format(path, problem)
   end

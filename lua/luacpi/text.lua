@@ -61,6 +61,16 @@ function text.repair(value)
   return utf8.len(value) and value or (value:gsub("[\x80-\xff][\x80-\xbf]*", escape_invalid))
 end
 
+---The contents of a file as an editor saved it, in UTF-8 with LF line ends and no byte-order mark.
+---@param bytes string
+---@return string
+function text.decode(bytes)
+  local mark = bytes:sub(1, 2)
+  bytes = (mark == "\xff\xfe" or mark == "\xfe\xff") and native.from_utf16(bytes) or bytes
+  bytes = bytes:find("^\u{feff}") and bytes:sub(#"\u{feff}" + 1) or bytes
+  return bytes:find("\r", 1, true) and bytes:gsub("\r\r?\n", "\n"):gsub("\r", "\n") or bytes
+end
+
 ---@param value string escaped text
 ---@return integer # terminal columns
 function text.width(value)

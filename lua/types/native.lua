@@ -38,7 +38,16 @@ function native.create(path) end
 
 ---@param path string
 ---@return integer? ns since 1970; nothing unless it is a regular file
+---@return string? identity the same under every name of the file
 function native.modified(path) end
+
+---@param pattern string as a shell takes it, with braces and `~`
+---@return string[] paths sorted; those of folders end in a slash
+function native.glob(pattern) end
+
+---@param bytes string with a byte-order mark
+---@return string? text in UTF-8; nothing if the bytes are not UTF-16
+function native.from_utf16(bytes) end
 
 ---@param path string within the source tree: "scripts/report.lua"
 ---@return string? contents

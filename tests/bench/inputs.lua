@@ -96,6 +96,44 @@ function inputs.c_program(file, functions)
   file:write("}\n")
 end
 
+local STALLS = {
+  "stall_depend_dram", "stall_depend_local_load", "stall_depend_group", "stall_depend_imul",
+  "stall_depend_fdiv", "stall_depend_idiv", "stall_bypass", "stall_remote_req",
+  "stall_remote_credit", "stall_remote_ld_wb", "stall_remote_flw_wb", "stall_fence",
+  "stall_barrier", "stall_lr_aq", "stall_amo_aq", "stall_amo_rl", "stall_fdiv_busy",
+  "stall_ifetch_wait", "jalr_miss",
+}
+
+---A HammerBlade PC histogram: 128 tiles that run the same blocks, of which a few are hot.
+---@param file file*
+---@param rows integer at least so many
+function inputs.pc_histogram(file, rows)
+  local pc = 0x100
+  local function add(operation, cycles, varies)
+    for tile = 0, 127 do
+      local own = varies and math.ceil(cycles * (0.5 + random())) or cycles
+      file:write(("x[%d].y[%d],0x%08x,%s,%d\n"):format(
+        16 + tile % 16, 8 + tile // 16, pc, operation, own))
+    end
+    rows = rows - 128
+  end
+  file:write("instance,pc,operation,cycles\n")
+  while rows > 0 do
+    local count, length = 1 << math.floor(14 * random() ^ 2), random(3, 20)
+    add("icache_miss", 40, true)
+    for index = 1, length do
+      add(random() < 0.3 and "fp_instr" or "instr", count)
+      if index == length then
+        add("branch_miss", count / 4, true)
+      elseif random() < 0.3 then
+        local kind = math.floor((#STALLS + 1) ^ random())
+        add(STALLS[kind], count * 12 / kind * random(), true)
+      end
+      pc = pc + 4
+    end
+  end
+end
+
 ---The quoted path of a generated input, which is made on first use.
 ---@param generator string
 ---@param size integer

@@ -2,7 +2,7 @@
 -- its `_exact_total()` and `_sampled_total(metric)` those with callees.
 local costs = { own = { fields = {} }, total = { fields = {} } }
 
-local FEW_SAMPLES = 30
+costs.FEW_SAMPLES = 30
 local STANDARD_ERRORS = 1.96 -- for a 95% interval
 local UNSEEN_SAMPLES = 3 -- at 95%, the most that were to be expected where none came
 
@@ -66,7 +66,7 @@ end
 
 function own.few_samples(row)
   local samples = row.samples
-  return samples and samples < FEW_SAMPLES
+  return samples and samples < costs.FEW_SAMPLES
 end
 
 function own.events(row)
