@@ -20,6 +20,7 @@ sources = []
 subdir('arch')
 subdir('core')
 subdir('scripts')
+subdir('web')
 subdir('lua')
 
 includes = include_directories('.', 'core', 'arch' / arch)

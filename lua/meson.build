@@ -47,6 +47,16 @@ embedded = files(
   'luacpi/histogram/plots.lua',
   'luacpi/histogram/recorded.lua',
   'luacpi/host.lua',
+  'luacpi/html/catalog.lua',
+  'luacpi/html/code.lua',
+  'luacpi/html/excerpts.lua',
+  'luacpi/html/flame.lua',
+  'luacpi/html/graph.lua',
+  'luacpi/html/graphviz.lua',
+  'luacpi/html/init.lua',
+  'luacpi/html/overview.lua',
+  'luacpi/html/page.lua',
+  'luacpi/html/places.lua',
   'luacpi/init.lua',
   'luacpi/json.lua',
   'luacpi/listing.lua',
@@ -80,7 +90,7 @@ embedded = files(
 
 sources += files('native.c', 'scripts.c', 'sort.c', 'views.c')
 sources += custom_target(
-  input: embedded + scripts,
+  input: embedded + scripts + page_files,
   output: 'embedded.c',
   command: [find_program('embed'), meson.project_source_root(), '@INPUT@'],
   capture: true,

@@ -6,6 +6,7 @@ scripts = files(
   'diff.lua',
   'folded.lua',
   'hist.lua',
+  'html.lua',
   'json.lua',
   'mix.lua',
   'report.lua',

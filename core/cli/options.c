@@ -6,6 +6,7 @@
 #include "cli/suggest.h"
 
 #define DEFAULT_SCRIPT "report.lua"
+#define GUI_SCRIPT "html"
 
 enum { HIGHEST_FREQUENCY = 100000, MOST_REPEATS = 10000 };
 
@@ -130,6 +131,11 @@ static void set_report_to(struct options *options, const char *value)
     options->report_to = value;
 }
 
+static void set_gui(struct options *options, __attribute__((unused)) const char *value)
+{
+    options->gui = true;
+}
+
 static void set_quiet(struct options *options, __attribute__((unused)) const char *value)
 {
     options->quiet = true;
@@ -161,6 +167,7 @@ static const struct option {
     {"--filter", 0, REPORTS, "EXPR", set_filter,
      "show only rows for which this Lua expression holds"},
     {"--report-to", 0, REPORTS, "FILE", set_report_to, "where reports print; - is standard output"},
+    {"--gui", 0, REPORTS, NULL, set_gui, "also write index.html, as " GUI_SCRIPT ".lua does"},
     {"--quiet", 'q', RECORDS | REPORTS, NULL, set_quiet, "no progress or notes"},
 };
 
@@ -190,6 +197,7 @@ struct parser {
     char **next, **end;          // `end` is at the "--", if there is one
     const char *script;          // the last one that was named
     const char *implying_option; // one of the default script's, given with no script named
+    bool named_gui_script;
 };
 
 // Finds the option that a word starts with, and the value that is joined to it, if any.
@@ -282,6 +290,8 @@ static void take_script(struct parser *parser)
         fail("'%s' is a script's option, so it goes after the script's name.",
              parser->implying_option);
     parser->script = *parser->next++;
+    parser->named_gui_script |=
+        strcmp(parser->script, GUI_SCRIPT) == 0 || strcmp(parser->script, GUI_SCRIPT ".lua") == 0;
     scripts_add(parser->options->scripts, parser->script);
 }
 
@@ -334,6 +344,8 @@ void options_parse(struct options *options, const struct command *command, char 
         reject_missing_program(command);
     if (options->scripts && !parser.script && !parser.implying_option)
         scripts_add(options->scripts, DEFAULT_SCRIPT);
+    if (options->gui && !parser.named_gui_script)
+        scripts_add(options->scripts, GUI_SCRIPT);
     if (options->filter)
         scripts_set_filter(options->scripts, options->filter);
 }

@@ -24,6 +24,7 @@ struct options {
     bool pinned;
     cpu_set_t cpus;
     const char *report_to;
+    bool gui;
     bool quiet;
 
     struct scripts *scripts; // loaded, for a command that reports

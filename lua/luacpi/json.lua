@@ -20,7 +20,7 @@ local function encode_table(value)
   local parts = {}
   if value[1] ~= nil or next(value) == nil then
     for index, item in ipairs(value) do
-      parts[index] = json.encode(item)
+      parts[index] = math.type(item) == "integer" and item or json.encode(item)
     end
     return "[" .. table.concat(parts, ",") .. "]"
   end

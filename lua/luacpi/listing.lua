@@ -144,17 +144,6 @@ local function source_rows(func, lines, texts, all)
   return rows
 end
 
----@param func luacpi.Function
----@param file luacpi.Source?
----@return string?
-local function problem_with(func, file)
-  if not file then
-    return "not found; try --source-path"
-  elseif file.modified > (func.module.modified or math.maxinteger) then
-    return "changed since the build, so its lines may have moved"
-  end
-end
-
 ---@param lines table<integer, luacpi.SourceLine>
 ---@param func luacpi.Function
 ---@return boolean
@@ -197,7 +186,7 @@ function listing.source(func, all, folders)
       local whole = all or is_own and #collections.keys(lines) <= SHORT / 2
       table.insert(files, is_own and 1 or #files + 1, {
         path = file and file.path or path,
-        problem = problem_with(func, file),
+        problem = source.problem(file, func.module),
         rows = source_rows(func, lines, file and file.lines, whole),
       })
     elseif is_wanted then
@@ -205,7 +194,8 @@ function listing.source(func, all, folders)
     end
   end
   if sourceless[1] then
-    table.insert(files, { path = "other files", problem = problem_with(func), rows = sourceless })
+    local problem = source.problem(nil, func.module)
+    table.insert(files, { path = "other files", problem = problem, rows = sourceless })
   end
   return files
 end

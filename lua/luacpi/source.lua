@@ -37,10 +37,21 @@ function source.read(path, folders)
     return nil
   end
   local lines = {}
-  for line in (file:read(size) or ""):gmatch("([^\n]*)\n?") do
+  for line in (file:read(size) or ""):gsub("^\u{feff}", ""):gmatch("([^\n]*)\n?") do
     lines[#lines + 1] = line:gsub("\r$", "")
   end
   return { path = found, lines = lines, modified = native.modified(found) }
+end
+
+---@param file luacpi.Source?
+---@param module luacpi.Module that was built from it
+---@return string? # why its text is absent, or may be wrong
+function source.problem(file, module)
+  if not file then
+    return "not found; try --source-path"
+  elseif file.modified > (module.modified or math.maxinteger) then
+    return "changed since the build, so its lines may have moved"
+  end
 end
 
 return source

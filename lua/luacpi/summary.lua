@@ -74,48 +74,65 @@ local function print_sampling(profile)
   end
 end
 
+---@alias luacpi.AddEntry fun(label: string, value: string, style: luacpi.Style?)
+
 ---@param profile luacpi.Profile
+---@param add luacpi.AddEntry
 ---@return boolean # whether a note says why there are no samples
-local function print_notes(profile)
+local function add_notes(profile, add)
   local topics = {}
   for _, note in ipairs(profile.notes) do
-    print_entry(note.topic:gsub("^%l", string.upper), note.text, "yellow")
+    add(note.topic:gsub("^%l", string.upper), note.text, "yellow")
     topics[note.topic] = true
   end
   if topics["side effect"] and not profile.collectors.samples then
-    print_entry("", SIDE_EFFECT_ADVICE)
+    add("", SIDE_EFFECT_ADVICE)
   end
   return topics["side effect"] or topics.interrupted or false
 end
 
 ---@param profile luacpi.Profile
-local function print_disagreements(profile)
+---@param add luacpi.AddEntry
+local function add_disagreements(profile, add)
   local reasons = profile.disagreements
   for index = 1, math.min(#reasons, REASONS_SHOWN) do
-    print_entry("CPI withheld", reasons[index], "yellow")
+    add("CPI withheld", reasons[index], "yellow")
   end
   if #reasons > REASONS_SHOWN then
-    print_entry("", ("and %s"):format(counted(#reasons - REASONS_SHOWN, "more reason")))
+    add("", ("and %s"):format(counted(#reasons - REASONS_SHOWN, "more reason")))
   end
   if #reasons > 0 then
-    print_entry("", "Make both runs do the same work (--prepare CMD), or measure one with --once.")
+    add("", "Make both runs do the same work (--prepare CMD), or measure one with --once.")
   end
 end
 
 ---@param profile luacpi.Profile
+---@param add luacpi.AddEntry
 ---@param is_explained boolean
-local function print_advice(profile, is_explained)
+local function add_advice(profile, add, is_explained)
   local samples = profile.samples
   if not samples and not is_explained then
-    print_entry("No cycles", "Nothing was sampled. For CPI, record with --collect counts,samples.")
+    add("No cycles", "Nothing was sampled. For CPI, record with --collect counts,samples.")
   elseif samples and not summary.is_timed(profile) then
     local verdict = ("The run was too short to sample (%s). "):format(counted(samples, "sample"))
-    print_entry("No cycles", verdict .. "For cycles, " .. MORE_SAMPLES, "yellow")
+    add("No cycles", verdict .. "For cycles, " .. MORE_SAMPLES, "yellow")
   elseif samples and samples < ENOUGH_SAMPLES then
-    print_entry("Few samples", "The run was short. For a firmer CPI, " .. MORE_SAMPLES, "yellow")
+    add("Few samples", "The run was short. For a firmer CPI, " .. MORE_SAMPLES, "yellow")
   end
   if not profile.collectors.counts then
-    print_entry("No counts", "Nothing was counted. For CPI, record with --collect counts,samples.")
+    add("No counts", "Nothing was counted. For CPI, record with --collect counts,samples.")
+  end
+end
+
+---Passes on what a reader should beware of. An empty label continues the entry before.
+---@param profile luacpi.Profile
+---@param add luacpi.AddEntry
+function summary.notices(profile, add)
+  local is_explained = add_notes(profile, add)
+  add_disagreements(profile, add)
+  add_advice(profile, add, is_explained)
+  if profile.filter then
+    add("Filter", profile.filter)
   end
 end
 
@@ -132,12 +149,7 @@ function summary.print(profile)
     print_cycles(profile)
     print_sampling(profile)
   end
-  local is_explained = print_notes(profile)
-  print_disagreements(profile)
-  print_advice(profile, is_explained)
-  if profile.filter then
-    print_entry("Filter", profile.filter)
-  end
+  summary.notices(profile, print_entry)
 end
 
 return summary
