@@ -117,6 +117,8 @@ size_t emit_shortcut_index(uint32_t site, remote_address target);
 
 // Traps just before the call if the lane says so. Returns the address of the call's instruction.
 struct relocated emit_syscall(struct emitter *emitter, struct original instruction);
+// Reads the clock by which copied code notes the time of a call. Its rate is constant, but unknown.
+uint64_t emit_clock(void);
 
 // Jumps if the program's code no longer has these bytes, to code that starts with
 // emit_guard_failed.

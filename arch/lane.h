@@ -10,11 +10,13 @@
 #define LANE_DIRECTORY 96
 #define LANE_LOG 104
 #define LANE_PROGRAM_VALUE 112
+#define LANE_CALL_TIME 120
 #define LANE_REQUEST 128
 #define LANE_PATIENCE 132
 #define LANE_ANSWER 136
 #define LANE_CHUNKS_WRITTEN 192
 #define LANE_CHUNKS_READ 256
+#define LANE_CALL_VALUE 320
 #define LANE_SYSCALLS 512
 #define LANE_COUNTERS (LANE_SYSCALLS + 0x10000)
 
@@ -58,6 +60,7 @@ struct lane_memory {
     _Atomic uint64_t directory;
     uint64_t log;
     uint64_t program_value; // of the register that leads to the lane
+    uint64_t call_time;     // by emit_clock, when the last system call began
 
     // The thread spins for `patience` turns, or until the request is cleared. Then it traps.
     alignas(64) _Atomic uint32_t request;
@@ -66,6 +69,7 @@ struct lane_memory {
 
     alignas(64) _Atomic uint64_t chunks_written;
     alignas(64) _Atomic uint64_t chunks_read;
+    alignas(64) uint64_t call_value;        // that the result of that call has replaced
     alignas(256) uint8_t syscalls[0x10000]; // nonzero for the calls that must trap
     uint64_t counters[];
 };
@@ -86,6 +90,8 @@ LANE_FIELD_IS(target, LANE_TARGET);
 LANE_FIELD_IS(directory, LANE_DIRECTORY);
 LANE_FIELD_IS(log, LANE_LOG);
 LANE_FIELD_IS(program_value, LANE_PROGRAM_VALUE);
+LANE_FIELD_IS(call_time, LANE_CALL_TIME);
+LANE_FIELD_IS(call_value, LANE_CALL_VALUE);
 LANE_FIELD_IS(request, LANE_REQUEST);
 LANE_FIELD_IS(patience, LANE_PATIENCE);
 LANE_FIELD_IS(answer, LANE_ANSWER);

@@ -23,16 +23,12 @@ uint64_t return_address_plain(uint64_t saved);
 // The bytes that a call pushes. Where that is 0, the return address stays in DWARF_RETURN.
 size_t call_pushed_size(void);
 
-// Whether this code returns from a signal handler, on an architecture that gives it no unwind table.
+// Whether this code returns from a signal handler, on an architecture that gives it no unwind
+// table.
 enum { TRAMPOLINE_SIZE = 8 };
 bool is_bare_trampoline(const uint8_t code[TRAMPOLINE_SIZE]);
 // How far above its stack pointer a register is saved. The one with the last number is the PC.
 int64_t bare_trampoline_slot(int number);
-
-// Whether the kernel forgets a system call and its first argument before it stops for a signal.
-extern const bool signal_stops_forget_calls;
-// Goes back to the registers that a thread had at the end of a system call.
-void registers_return_to(struct registers *registers, const struct registers *returning);
 
 // Runs dependent additions, of one cycle each, for about this many cycles. Returns how many.
 uint64_t spend_cycles(uint64_t cycles);

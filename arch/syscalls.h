@@ -26,6 +26,11 @@ enum { ERESTARTSYS = 512, ERESTARTNOINTR = 513, ERESTARTNOHAND = 514, ERESTART_R
 // Whether the PC is past a call that the kernel will step back to, unless a handler runs first.
 bool syscall_will_restart(const struct registers *registers);
 
+// Whether the kernel forgets a system call and its first argument before it stops for a signal.
+extern const bool signal_stops_forget_calls;
+// Goes back to the registers that a thread had at the end of a system call.
+void registers_return_to(struct registers *registers, const struct registers *returning);
+
 // The offset of a system call instruction in this code, or -1.
 long syscall_find_instruction(const uint8_t *code, size_t size);
 

@@ -53,7 +53,8 @@ function counting.record(engine, command, options)
   local result = t.shell(
     line:format(options.wrapper or "", engine, options.collect or "counts,totals", command)
   )
-  t.equal(result.status, options.status or 0, ("%s under %s\n%s"):format(command, engine, result.err))
+  local label = ("%s under %s\n%s"):format(command, engine, result.err)
+  t.equal(result.status, options.status or 0, label)
   result.lines = {}
   for _, kind in ipairs({ "span", "instruction", "edge", "total", "symbol", "thread" }) do
     result[kind], result.lines[kind] = {}, {}
@@ -102,7 +103,8 @@ function counting.check_agreement(one, other, label)
   for _, kind in ipairs({ "span", "edge", "total" }) do
     for _, side in ipairs({ one, other }) do
       for key in pairs(side.lines[kind]) do
-        t.equal(one.lines[kind][key], other.lines[kind][key], ("%s: %s %s"):format(label, kind, key))
+        local which = ("%s: %s %s"):format(label, kind, key)
+        t.equal(one.lines[kind][key], other.lines[kind][key], which)
       end
     end
   end

@@ -263,10 +263,20 @@ void emit_pad(struct emitter *emitter, uint32_t site, remote_address target)
     emitter->borrowed = true;
 }
 
+uint64_t emit_clock(void)
+{
+    uint64_t time;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(time));
+    return time;
+}
+
 struct relocated emit_syscall(struct emitter *emitter, struct original instruction)
 {
     enum { NUMBER_REGISTER = 8 };
     borrow(emitter);
+    store(emitter, 0, LANE, LANE_CALL_VALUE);
+    put(emitter, OP_READ_CLOCK | X16);
+    store(emitter, X16, LANE, LANE_CALL_TIME);
     extract_16(emitter, X16, NUMBER_REGISTER, 0);
     add_shifted_right(emitter, X16, LANE, X16, 0);
     load_byte(emitter, X16, X16, LANE_SYSCALLS);

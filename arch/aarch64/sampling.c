@@ -45,16 +45,6 @@ int64_t bare_trampoline_slot(int number)
                      number * sizeof(uint64_t));
 }
 
-const bool signal_stops_forget_calls = true;
-
-// During the stops of a system call, x7 holds only a note from the kernel to the tracer.
-void registers_return_to(struct registers *registers, const struct registers *returning)
-{
-    uint64_t x7 = registers->user.regs[7];
-    *registers = *returning;
-    registers->user.regs[7] = x7;
-}
-
 uint64_t spend_cycles(uint64_t cycles)
 {
     enum { ADDS_PER_ROUND = 512 };

@@ -43,6 +43,16 @@ void syscall_set_result(struct registers *registers, long result)
     registers->user.regs[0] = result;
 }
 
+const bool signal_stops_forget_calls = true;
+
+// During the stops of a system call, x7 holds only a note from the kernel to the tracer.
+void registers_return_to(struct registers *registers, const struct registers *returning)
+{
+    uint64_t x7 = registers->user.regs[7];
+    *registers = *returning;
+    registers->user.regs[7] = x7;
+}
+
 long syscall_find_instruction(const uint8_t *code, size_t size)
 {
     for (size_t offset = 0; offset + SYSCALL_LENGTH <= size; offset += SYSCALL_LENGTH)

@@ -355,11 +355,28 @@ void emit_pad(struct emitter *emitter, uint32_t site, remote_address target)
     emitter->borrowed = 1U << RCX | (for_return ? 0 : 1U << R11);
 }
 
+uint64_t emit_clock(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+static void note_call(struct emitter *emitter)
+{
+    store(emitter, in_lane(LANE_CALL_VALUE), RAX);
+    lea(emitter, RCX, at(RDX, 0));
+    put_opcode(emitter, 0, two_byte(OP_READ_CLOCK));
+    with_memory(emitter, NARROW, OP_STORE, RAX, in_lane(LANE_CALL_TIME));
+    with_memory(emitter, NARROW, OP_STORE, RDX, in_lane(LANE_CALL_TIME + sizeof(uint32_t)));
+    lea(emitter, RDX, at(RCX, 0));
+    load(emitter, RAX, in_lane(LANE_CALL_VALUE));
+}
+
 // A system call overwrites rcx anyway.
 struct relocated emit_syscall(struct emitter *emitter, struct original instruction)
 {
     struct memory interest = at(RCX, LANE_SYSCALLS);
     interest.in_lane = true;
+    note_call(emitter);
     keep_low_word(emitter, RCX, RAX);
     with_memory(emitter, NARROW, two_byte(OP_LOAD_BYTE), RCX, interest);
     uint8_t *unwatched = skip_by(emitter, OP_JRCXZ);

@@ -5,7 +5,7 @@
 
 #include "arch/emit.h"
 
-enum reg { RAX = 0, RCX = 1, RSP = 4, R11 = 11, NO_REG = 16, RIP };
+enum reg { RAX = 0, RCX = 1, RDX = 2, RSP = 4, R11 = 11, NO_REG = 16, RIP };
 
 struct memory {
     enum reg base, index;
@@ -39,6 +39,7 @@ enum {
 // One-byte opcodes, and two-byte ones without their first.
 enum opcode {
     OP_ADD_AL = 0x04,
+    OP_READ_CLOCK = 0x31, // two bytes
     OP_PUSH_IMMEDIATE = 0x68,
     OP_SHORT_BRANCH = 0x70,
     OP_BRANCH = 0x80, // two bytes

@@ -51,13 +51,6 @@ int64_t bare_trampoline_slot(int number)
     return 0;
 }
 
-const bool signal_stops_forget_calls = false;
-
-void registers_return_to(struct registers *registers, const struct registers *returning)
-{
-    *registers = *returning;
-}
-
 uint64_t spend_cycles(uint64_t cycles)
 {
     enum { ADDS_PER_ROUND = 128 };

@@ -46,6 +46,13 @@ void syscall_set_result(struct registers *registers, long result)
     registers->user.rax = result;
 }
 
+const bool signal_stops_forget_calls = false;
+
+void registers_return_to(struct registers *registers, const struct registers *returning)
+{
+    *registers = *returning;
+}
+
 long syscall_find_instruction(const uint8_t *code, size_t size)
 {
     static const uint8_t instruction[SYSCALL_LENGTH] = {0x0f, 0x05};

@@ -23,10 +23,9 @@ char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns
 
 // Room for `wanted` items in all. New room is not zeroed.
 #define VEC_RESERVE(vec, wanted)                                                                   \
-    ((wanted) > (vec)->capacity                                                                    \
-         ? (void)((vec)->items =                                                                   \
-                      vec_grow((vec)->items, &(vec)->capacity, (wanted), sizeof *(vec)->items))    \
-         : (void)0)
+    ((wanted) > (vec)->capacity ? (void)((vec)->items = vec_grow((vec)->items, &(vec)->capacity,   \
+                                                                 (wanted), sizeof *(vec)->items))  \
+                                : (void)0)
 #define VEC_PUSH(vec, ...)                                                                         \
     (VEC_RESERVE(vec, (vec)->count + 1), (void)((vec)->items[(vec)->count++] = (__VA_ARGS__)))
 #define VEC_LAST(vec) ((vec)->items[(vec)->count - 1])

@@ -1,1 +1,1 @@
-sources += files('map.c', 'memory.c', 'message.c')
+sources += files('map.c', 'memory.c', 'message.c', 'proc_file.c')

@@ -188,6 +188,13 @@ static void handle(void *collector, const struct event *event)
         free(traced->process->data);
 }
 
+static void recall(struct thread *traced, struct syscall *call, int64_t *began_ns)
+{
+    struct counted_thread *thread = traced->data;
+    if (thread->space && thread->engine && thread->engine->recall)
+        thread->engine->recall(thread, call, began_ns);
+}
+
 static bool poll(void *collector)
 {
     struct counter *counter = collector;
@@ -216,6 +223,7 @@ void count_program(const struct launch *launch, const struct count_options *opti
                               .totals = {.tally = &counter.tally}};
     counter.hooks = (struct collector_hooks){.handle = handle,
                                              .collector = &counter,
+                                             .recall = recall,
                                              .awake_ns = AWAKE_NS,
                                              .poll = poll,
                                              .before_sleep = before_sleep};

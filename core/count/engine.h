@@ -100,6 +100,9 @@ struct engine {
     // For an engine that otherwise reports only the calls of `syscall_interest`.
     void (*watch_every_syscall)(struct counted_thread *thread, bool every);
 
+    // As in `collector_hooks`, for an engine that does not trace every call.
+    void (*recall)(struct counted_thread *thread, struct syscall *call, int64_t *began_ns);
+
     // A new thread starts as a copy of its creator's registers, which may be the engine's.
     void (*adopt)(struct counted_thread *thread, struct counted_thread *creator);
     // The thread is gone. Its counts are due.

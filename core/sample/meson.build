@@ -1,5 +1,4 @@
 sources += files(
-  'call_repair.c',
   'clock_rate.c',
   'code_map.c',
   'event_names.c',
@@ -9,7 +8,6 @@ sources += files(
   'perf_rings.c',
   'perf_sampler.c',
   'perf_tasks.c',
-  'proc_file.c',
   'ptrace_sampler.c',
   'recorder.c',
   'sample.c',
@@ -17,7 +15,6 @@ sources += files(
   'stack_memory.c',
   'thread_times.c',
   'traced_clock.c',
-  'transfers.c',
   'unwind.c',
   'user_time.c',
 )

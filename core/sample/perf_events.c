@@ -12,8 +12,8 @@
 #include "arch/sampling.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/proc_file.h"
 #include "sample/clock_rate.h"
-#include "sample/proc_file.h"
 
 enum { PMU_TYPE_SHIFT = 32, ZERO_SKID = 2, TRIAL_CYCLES = 20000, TRIAL_STACK = 1024 };
 

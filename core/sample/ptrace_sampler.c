@@ -4,10 +4,10 @@
 #include <sys/prctl.h>
 
 #include "base/clock.h"
-#include "sample/call_repair.h"
 #include "sample/samplers.h"
 #include "sample/traced_clock.h"
 #include "sample/user_time.h"
+#include "tracee/tracee.h"
 
 // Where looking at every thread, or at one deep stack, takes long, it is done this many times less
 // often than it could be.
@@ -23,7 +23,6 @@ struct sampled_thread {
     struct thread *thread;
     struct thread_times times;
     struct thread_samples samples;
-    struct call_repair repair;
     int64_t accounted_ns;                          // its CPU time at the last stop
     int64_t turns_when_seen;                       // at the last stop, or when it was found asleep
     int64_t asleep_since_ns;                       // or 0
@@ -66,7 +65,7 @@ static void on_new_program(struct ptrace_sampler *sampler, struct thread *thread
         thread->data = NEW(struct sampled_thread);
     struct sampled_thread *sampled = thread->data;
     sampled->thread = thread;
-    call_repair_start(&sampled->repair, thread);
+    thread->resume = signal_stops_forget_calls ? RESUME_TO_SYSCALL : RESUME_RUN;
     thread_times_open(&sampled->times, thread->process->pid, thread->tid);
     thread_times_read_schedule(&sampled->times);
     sampled->accounted_ns = sampled->times.run_ns;
@@ -200,34 +199,32 @@ static void observe(struct ptrace_sampler *sampler, struct sampled_thread *sampl
         sampled->observed = true;
     }
     const struct registers *registers = thread_registers(thread);
-    if (thread->vanished || syscall_in_progress(registers).number >= 0 ||
-        sampled->repair.kind != REPAIR_NONE)
+    if (thread->vanished || syscall_in_progress(registers).number >= 0)
         return;
     enum fault_evidence fault = fault_evidence(thread);
     if (fault != FAULT_YES)
         take_sample(sampler, sampled, ns, fault == FAULT_MAYBE && sampled->faulting);
 }
 
-// The latest time at which the system call that a thread has stopped in can have begun.
-static int64_t call_start_ns(struct sampled_thread *sampled)
+static void recall(struct thread *thread, struct syscall *call, int64_t *began_ns)
 {
-    int64_t asleep_since_ns = sampled->asleep_since_ns;
+    struct sampled_thread *sampled = thread->data;
+    bool woke_just_now = call->number >= 0 && sampled->asleep_since_ns;
+    struct thread_times times = sampled->times;
+    if (woke_just_now && thread_times_read_schedule(&times) &&
+        times.turns == sampled->turns_when_seen + 1)
+        *began_ns = sampled->asleep_since_ns;
     sampled->asleep_since_ns = 0;
-    bool woke_just_now = asleep_since_ns && thread_times_read_schedule(&sampled->times) &&
-                         sampled->times.turns == sampled->turns_when_seen + 1;
-    return woke_just_now ? asleep_since_ns : now_ns();
 }
 
 static void on_interrupted(struct ptrace_sampler *sampler, struct sampled_thread *sampled)
 {
     int64_t start = now_ns();
     int64_t turns_at_tick = sampled->times.turns;
-    int64_t call_start = call_start_ns(sampled);
     if (was_waking(sampled, turns_at_tick))
         sampled->turns_when_seen = sampled->times.turns;
     else
         observe(sampler, sampled);
-    call_repair_on_stop(&sampled->repair, sampled->thread, call_start);
     int64_t cost = sampler->stack.count > SHALLOW_STACK ? now_ns() - start : 0;
     sampled->spared_ns = lasting_cost(&sampled->unwind_ns, cost) * UNWIND_SPACING;
     sampled->spared_until_ns = start + sampled->spared_ns;
@@ -255,14 +252,13 @@ static void on_tick(struct ptrace_sampler *sampler)
     MAP_EACH (entry, &sampler->threads) {
         struct sampled_thread *sampled = entry->value.pointer;
         struct thread *thread = sampled->thread;
-        call_repair_on_tick(&sampled->repair, thread, start);
-        if (sampled->repair.kind != REPAIR_NONE || thread->space->foreign ||
+        if (thread->repair.under_way || thread->space->foreign ||
             start < sampled->spared_until_ns || !is_running(sampled))
             continue;
         // Done now, while the thread still runs, it costs the program nothing.
         if (((struct sampled_space *)thread->space->data)->stale)
             refresh_code(sampler, thread);
-        call_repair_interrupt(&sampled->repair, thread);
+        thread_interrupt(thread);
     }
     // Uneven ticks cannot fall in step with the program.
     sampler->spacing_ns =
@@ -271,50 +267,15 @@ static void on_tick(struct ptrace_sampler *sampler)
         (int64_t)((double)sampler->spacing_ns * (0.5 + erand48(sampler->random)));
 }
 
-// Makes sure that a thread which a signal has just woken stops on its way out of the kernel.
-static void stop_woken_siblings(struct ptrace_sampler *sampler, const struct thread *thread)
-{
-    MAP_EACH (entry, &sampler->threads) {
-        struct sampled_thread *other = entry->value.pointer;
-        if (other->thread == thread || other->thread->process != thread->process)
-            continue;
-        other->faulting |= look_at_state(other);
-        if (other->times.runnable)
-            call_repair_interrupt(&other->repair, other->thread);
-    }
-}
-
 static void on_stop(struct ptrace_sampler *sampler, enum event_kind kind,
                     struct sampled_thread *sampled)
 {
-    struct thread *thread = sampled->thread;
-    switch (kind) {
-    case EVENT_INTERRUPTED:
+    if (kind == EVENT_INTERRUPTED)
         on_interrupted(sampler, sampled);
-        break;
-    case EVENT_SIGNAL:
-        call_repair_on_stop(&sampled->repair, thread, call_start_ns(sampled));
-        break;
-    case EVENT_SYSCALL_ENTRY:
-        call_repair_on_syscall_entry(&sampled->repair, thread);
-        break;
-    case EVENT_SYSCALL_EXIT:
-        if (sampled->repair.kind != REPAIR_NONE || sampled->repair.interrupting)
-            take_time(sampler, sampled); // it was the kernel's
-        call_repair_on_syscall_exit(&sampled->repair, thread);
-        break;
-    case EVENT_EXITING:
+    else if (kind == EVENT_EXITING || kind == EVENT_RELEASE)
         on_exiting(sampler, sampled);
-        break;
-    case EVENT_RELEASE:
-        on_exiting(sampler, sampled);
-        call_repair_on_release(&sampled->repair, thread);
-        break;
-    default:
-        break;
-    }
-    if ((kind == EVENT_INTERRUPTED || kind == EVENT_SIGNAL) && may_take_signal_of_another(thread))
-        stop_woken_siblings(sampler, thread);
+    else if (kind == EVENT_REPAIRED || (kind == EVENT_SYSCALL_EXIT && sampled->thread->interrupted))
+        take_time(sampler, sampled); // it was the kernel's
 }
 
 static void handle(void *collector, const struct event *event)
@@ -344,7 +305,7 @@ void ptrace_sample(const struct launch *launch, const struct sample_options *opt
         .random = {(unsigned short)now_ns()},
     };
     sampler.hooks = (struct collector_hooks){
-        .handle = handle, .collector = &sampler, .tick_ns = sampler.period_ns};
+        .handle = handle, .recall = recall, .collector = &sampler, .tick_ns = sampler.period_ns};
     int timer_slack = prctl(PR_GET_TIMERSLACK);
     tracee_run(launch, &sampler.hooks, recorder->profile, recorder->run, outcome);
     recorder_estimate_cycles(recorder, sampler.event, clock_rate_when_traced);

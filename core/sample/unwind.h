@@ -27,7 +27,7 @@ struct unwinder {
     const struct code_map *code;
     call_stack *stack;
     struct frame_registers registers; // of the stack's last frame
-    bool sp_is_vague; // the stack pointer among them is only a lower bound
+    bool sp_is_vague;                 // the stack pointer among them is only a lower bound
     remote_address site_address;      // likewise
 };
 

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/proc_file.h"
 #include "tracee/stop.h"
 
 struct proc_path {
@@ -126,15 +127,26 @@ void thread_wait_for_others(struct thread *thread)
     }
 }
 
+void family_interrupt_running_siblings(struct thread *thread)
+{
+    MAP_EACH (entry, &thread->family->threads) {
+        struct thread *other = entry->value.pointer;
+        struct proc_file stat;
+        if (other == thread || other->process != thread->process ||
+            !proc_file_read(&stat, "/proc/%d/task/%d/stat", other->tid, other->tid))
+            continue;
+        const char *name_end = strrchr(stat.text, ')');
+        if (name_end && strncmp(name_end, ") R", 3) == 0)
+            thread_interrupt(other);
+    }
+}
+
 void family_record_name(struct family *family, struct thread *thread)
 {
-    char name[32];
-    int file = open(proc_path(thread->tid, "comm").text, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return;
-    ssize_t size = read(file, name, sizeof name);
-    close(file);
+    struct proc_file name;
+    proc_file_read(&name, "/proc/%d/comm", thread->tid);
+    size_t size = strlen(name.text);
     if (size > 1) // it ends with a newline
         PROFILE_ROW(family->profile, threads, thread->row)->name =
-            profile_add_bytes(family->profile, name, size - 1);
+            profile_add_bytes(family->profile, name.text, size - 1);
 }

@@ -19,4 +19,7 @@ void family_remove(struct family *family, struct thread *thread);
 // The thread executed a program, and now has its process's ID and a new address space.
 void family_exec(struct family *family, struct thread *thread);
 
+// So that one which a signal has just woken stops on its way out of the kernel.
+void family_interrupt_running_siblings(struct thread *thread);
+
 void family_record_name(struct family *family, struct thread *thread);

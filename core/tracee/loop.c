@@ -30,6 +30,7 @@ struct loop {
     pid_t first_stopped; // the thread that brought the news of the program's job-control stop
     bool has_spare_cpu;
     int64_t crowded_until_ns;
+    int64_t alarm_ns; // no later than that of any repair
     size_t stops, turn;
 };
 
@@ -61,10 +62,12 @@ static void resume(struct loop *loop, struct thread *thread)
             remove_thread(loop, thread);
         return;
     }
-    thread->in_syscall &= thread->resume == RESUME_TO_SYSCALL;
+    enum resume how =
+        thread->in_exec || thread->repair.under_way ? RESUME_TO_SYSCALL : thread->resume;
+    thread->in_syscall &= how == RESUME_TO_SYSCALL;
     thread->stops_soon =
         thread->resume != RESUME_RUN && !thread->in_syscall && !thread->exiting && !signal;
-    thread_go(thread, thread->in_exec ? PTRACE_SYSCALL : requests[thread->resume], signal);
+    thread_go(thread, requests[how], signal);
 }
 
 static void tell_and_resume(struct loop *loop, enum event_kind kind, struct thread *thread)
@@ -119,6 +122,35 @@ static void on_exec(struct loop *loop, pid_t pid)
     resume(loop, thread); // out of the system call, to where registers are the new program's
 }
 
+static void tell_of_call(struct loop *loop, struct thread *thread, bool was_under_repair)
+{
+    if (thread->repair.under_way)
+        return;
+    if (was_under_repair)
+        tell(loop, (struct event){.kind = EVENT_REPAIRED, .thread = thread});
+    if (thread->exit_untold)
+        tell(loop, (struct event){.kind = EVENT_SYSCALL_EXIT, .thread = thread});
+    thread->exit_untold = false;
+}
+
+static void on_syscall_entry(struct loop *loop, struct thread *thread)
+{
+    call_repair_on_entry(thread);
+    if (thread->repair.alarm_ns)
+        loop->alarm_ns = MIN(loop->alarm_ns, thread->repair.alarm_ns);
+    if (!thread->repair.under_way)
+        tell(loop, (struct event){.kind = EVENT_SYSCALL_ENTRY, .thread = thread});
+}
+
+static void on_syscall_exit(struct loop *loop, struct thread *thread)
+{
+    bool was_under_repair = thread->repair.under_way;
+    thread->exit_untold |= !was_under_repair;
+    call_repair_on_exit(thread);
+    tell_of_call(loop, thread, was_under_repair);
+    thread->interrupted = false;
+}
+
 static void on_syscall(struct loop *loop, struct thread *thread)
 {
     if (thread->in_exec) {
@@ -128,7 +160,35 @@ static void on_syscall(struct loop *loop, struct thread *thread)
         return;
     }
     thread->in_syscall = !thread->in_syscall;
-    tell_and_resume(loop, thread->in_syscall ? EVENT_SYSCALL_ENTRY : EVENT_SYSCALL_EXIT, thread);
+    (thread->in_syscall ? on_syscall_entry : on_syscall_exit)(loop, thread);
+    resume(loop, thread);
+}
+
+static void repair_call(struct loop *loop, struct thread *thread)
+{
+    struct call_repair *repair = &thread->repair;
+    bool was_under_repair = repair->under_way;
+    if (!was_under_repair) {
+        *repair = (struct call_repair){.call = syscall_in_progress(thread_registers(thread)),
+                                       .began_ns = now_ns()};
+        if (thread->data)
+            loop->hooks->recall(thread, &repair->call, &repair->began_ns);
+    }
+    if (repair->call.number >= 0 && !thread->space->foreign)
+        call_repair_on_stop(thread);
+    tell_of_call(loop, thread, was_under_repair);
+}
+
+// For the stops on the way out of the kernel, where a thread takes its signals.
+static void tell_unless_repairing(struct loop *loop, struct event event)
+{
+    struct thread *thread = event.thread;
+    repair_call(loop, thread);
+    if (!thread->repair.under_way)
+        tell(loop, event);
+    if (may_take_signal_of_another(thread))
+        family_interrupt_running_siblings(thread);
+    resume(loop, thread);
 }
 
 static void on_signal(struct loop *loop, struct thread *thread)
@@ -138,8 +198,7 @@ static void on_signal(struct loop *loop, struct thread *thread)
         return;
     thread->signal = event.signal.si_signo;
     thread->at_signal_stop = true;
-    tell(loop, event);
-    resume(loop, thread);
+    tell_unless_repairing(loop, event);
 }
 
 // An interrupt can overtake the SIGTRAP of a breakpoint, which would kill a thread set free.
@@ -170,12 +229,16 @@ static void follow_job_control(struct loop *loop, struct thread *thread, enum st
 static void on_interrupt(struct loop *loop, struct thread *thread, enum stop_kind kind)
 {
     follow_job_control(loop, thread, kind);
-    if (loop->program_ended && !trap_is_pending(thread))
+    if (loop->program_ended && !trap_is_pending(thread)) {
+        repair_call(loop, thread);
+        call_repair_abandon(thread);
         tell_and_resume(loop, EVENT_RELEASE, thread);
-    else if (kind == STOP_GROUP)
+    } else if (kind == STOP_GROUP) {
         thread_go(thread, PTRACE_LISTEN, 0);
-    else
-        tell_and_resume(loop, EVENT_INTERRUPTED, thread);
+    } else {
+        thread->interrupted = false;
+        tell_unless_repairing(loop, (struct event){.kind = EVENT_INTERRUPTED, .thread = thread});
+    }
 }
 
 static void on_ended(struct loop *loop, pid_t tid)
@@ -231,10 +294,25 @@ static void dispatch(struct loop *loop, struct stop stop)
         thread->vanished = thread->registers_known = thread->registers_changed = false;
         thread->detach = false;
         thread->exiting = true;
+        call_repair_abandon(thread);
         family_record_name(&loop->family, thread);
         return tell_and_resume(loop, EVENT_EXITING, thread);
     default:
         return on_interrupt(loop, thread, stop.kind);
+    }
+}
+
+// Ends the repeated waits whose time is up.
+static void sound_alarms(struct loop *loop)
+{
+    loop->alarm_ns = NO_DEADLINE;
+    int64_t now = now_ns();
+    MAP_EACH (entry, &loop->family.threads) {
+        struct thread *thread = entry->value.pointer;
+        if (thread->repair.alarm_ns > now)
+            loop->alarm_ns = MIN(loop->alarm_ns, thread->repair.alarm_ns);
+        else if (thread->repair.alarm_ns)
+            thread_interrupt(thread);
     }
 }
 
@@ -267,7 +345,7 @@ static struct stop stop_while_awake(struct loop *loop, int64_t deadline)
     for (int64_t now = now_ns(), until = now + hooks->awake_ns; now < until; now = now_ns()) {
         bool worked = hooks->poll(hooks->collector);
         struct stop stop = stop_peek(ANY_THREAD);
-        if (stop.kind != STOP_NONE || (deadline != NO_DEADLINE && now >= deadline))
+        if (stop.kind != STOP_NONE || now >= deadline)
             return stop;
         if (worked)
             until = now_ns() + hooks->awake_ns;
@@ -303,7 +381,8 @@ void tracee_run(const struct launch *launch, struct collector_hooks *hooks, stru
     struct loop loop = {.family = {.profile = profile, .run = run},
                         .hooks = hooks,
                         .child = launch_start(launch),
-                        .outcome = outcome};
+                        .outcome = outcome,
+                        .alarm_ns = NO_DEADLINE};
     cpu_set_t cpus;
     loop.has_spare_cpu = sched_getaffinity(0, sizeof cpus, &cpus) < 0 || CPU_COUNT(&cpus) > 1;
     attach(&loop.child);
@@ -313,11 +392,13 @@ void tracee_run(const struct launch *launch, struct collector_hooks *hooks, stru
     int64_t last_tick = now_ns();
     while (!loop.program_ended || loop.family.thread_count) {
         int64_t deadline = hooks->tick_ns ? last_tick + hooks->tick_ns : NO_DEADLINE;
-        struct stop stop = next_stop(&loop, deadline);
+        struct stop stop = next_stop(&loop, MIN(deadline, loop.alarm_ns));
         CHECK(stop.kind != STOP_ENDED || stop.tid);
         if (stop.kind != STOP_NONE)
             dispatch(&loop, stop);
-        if (deadline != NO_DEADLINE && now_ns() >= deadline) {
+        if (now_ns() >= loop.alarm_ns)
+            sound_alarms(&loop);
+        if (now_ns() >= deadline) {
             last_tick = now_ns();
             tell(&loop, (struct event){.kind = EVENT_TICK});
         }

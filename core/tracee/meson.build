@@ -1,4 +1,5 @@
 sources += files(
+  'call_repair.c',
   'family.c',
   'inject.c',
   'job.c',
@@ -8,4 +9,5 @@ sources += files(
   'permission.c',
   'stop.c',
   'thread.c',
+  'transfers.c',
 )

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "sample/proc_file.h"
+#include "base/proc_file.h"
 
 enum { YAMA_ADMIN_ONLY = 2, YAMA_NOBODY = 3 };
 

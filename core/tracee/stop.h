@@ -20,7 +20,8 @@ struct stop {
     pid_t tid;
 };
 
-enum { ANY_THREAD = 0, NO_DEADLINE = 0 };
+enum { ANY_THREAD = 0 };
+#define NO_DEADLINE INT64_MAX
 
 // Looks without taking: a stop is reported until its thread resumes or stop_take is called.
 struct stop stop_await(pid_t tid, int64_t deadline_ns);

@@ -29,6 +29,7 @@ struct registers *thread_change_registers(struct thread *thread)
 
 void thread_interrupt(struct thread *thread)
 {
+    thread->interrupted = true;
     ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
 }
 

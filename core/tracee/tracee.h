@@ -10,6 +10,7 @@
 #include "arch/syscalls.h"
 #include "base/memory.h"
 #include "profile/profile.h"
+#include "tracee/call_repair.h"
 #include "tracee/launch.h"
 #include "tracee/mappings.h"
 
@@ -44,10 +45,13 @@ struct thread {
     int signal; // to deliver. For EVENT_SIGNAL it starts as the one that arrived, else as 0
     bool detach;
 
+    bool interrupted; // by thread_interrupt, which may yet cut a call short
+    struct call_repair repair;
+
     // The rest belongs to this folder.
     struct registers registers;
     bool registers_known, registers_changed;
-    bool in_exec, in_syscall, at_signal_stop;
+    bool in_exec, in_syscall, exit_untold, at_signal_stop;
     bool stops_soon, exiting;
     struct family *family;
 };
@@ -63,6 +67,8 @@ enum event_kind {
     // The two stops of RESUME_TO_SYSCALL.
     EVENT_SYSCALL_ENTRY,
     EVENT_SYSCALL_EXIT,
+    // A system call that was cut short has been seen to its end.
+    EVENT_REPAIRED,
     // Stopped by thread_interrupt, or woken from a job-control stop.
     EVENT_INTERRUPTED,
     // About to end. Registers and memory can still be read. SIGKILL may skip this.
@@ -88,6 +94,10 @@ struct collector_hooks {
     void (*handle)(void *collector, const struct event *event);
     void *collector;
     int64_t tick_ns; // 0 for no ticks. Read anew after each event
+
+    // Improves on the registers' account of a call that was not traced, and that the thread may be
+    // just back from. `began_ns` is the latest time at which it can have begun.
+    void (*recall)(struct thread *thread, struct syscall *call, int64_t *began_ns);
 
     // Waking a sleeping tracer costs more than a stop itself. So, given a second CPU, the loop
     // stays awake for `awake_ns` after each event, and after each `poll` that finds work.

@@ -47,7 +47,8 @@ t.test("the engines agree on a dynamically linked program, the loader and vDSO i
   local options = { wrapper = "setarch -R" }
   local reference = counting.record("step", t.program("sorting"), options)
   for _, engine in ipairs({ "inline", "breakpoint" }) do
-    counting.check_agreement(counting.record(engine, t.program("sorting"), options), reference, engine)
+    local result = counting.record(engine, t.program("sorting"), options)
+    counting.check_agreement(result, reference, engine)
   end
   counting.check_balance(reference)
   t.equal(counting.calls(reference, "tick"), tonumber(reference.out))

@@ -5,7 +5,8 @@ local t = require("harness")
 local function costs(engine, command)
   counting.record(engine, command)
   local own, total = {}, {}
-  local query = "for _, f in ipairs(profile:functions()) do print(f.name, f.executed, f.total_executed) end"
+  local query = [[
+    for _, f in ipairs(profile:functions()) do print(f.name, f.executed, f.total_executed) end]]
   for _, line in ipairs(t.query(query)) do
     local name, executed, total_executed = line:match("(.*)\t(%d+)\t(%d+)")
     own[name], total[name] = tonumber(executed), tonumber(total_executed)
@@ -23,7 +24,8 @@ end
 
 for _, engine in ipairs(counting.engines) do
   t.test(engine .. " counts recursion once, and follows tail calls and longjmp", function()
-    local own, total = costs(engine, t.program("calls") .. (engine == "inline" and " 100000" or " 300"))
+    local depth = engine == "inline" and " 100000" or " 300"
+    local own, total = costs(engine, t.program("calls") .. depth)
     t.equal(total.recurse, own.recurse + own.tick + sum(own, "^__aarch64_ldadd"))
     t.equal(total.ping, own.ping + own.pong)
     t.between(total.pong, own.pong + 1, total.ping - 1)

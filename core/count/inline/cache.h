@@ -109,6 +109,8 @@ struct cache {
     VEC(struct link *) waiting; // links that got a stub, by their number
     VEC(struct block *) sites;  // indirect branches; the first stands for returns
     VEC(struct lane *) lanes, free_lanes;
+    int64_t opened_ns;
+    uint64_t opened_time; // by emit_clock
 };
 
 struct lane {

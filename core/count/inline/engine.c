@@ -1,5 +1,6 @@
 // The inline engine: threads run a copy of the program's code that counts itself. This file moves
 // threads into and out of that copy.
+#include "base/clock.h"
 #include "count/inline/cache.h"
 
 static struct cache *cache_of(const struct counted_thread *thread)
@@ -23,6 +24,8 @@ static const char *open_space(struct counted_thread *thread, struct counted_spac
     struct cache *cache = thread->space->engine_state = NEW(struct cache);
     cache->counter = thread->counter;
     cache->code = &thread->space->code;
+    cache->opened_ns = now_ns();
+    cache->opened_time = emit_clock();
     VEC_PUSH(&cache->counted, NULL);
     VEC_PUSH(&cache->sites, NULL);
     const char *refused = shared_open(&cache->shared, thread->thread);
@@ -246,6 +249,23 @@ static void watch_every_syscall(struct counted_thread *thread, bool every)
         lane_watch_syscalls(lane_of(thread), every);
 }
 
+static void recall(struct counted_thread *thread, struct syscall *call, int64_t *began_ns)
+{
+    struct position position = position_of(thread, thread_pc(thread));
+    if (!position.settled || position.done <= position.block->body_instructions)
+        return;
+    const struct lane_memory *memory = lane_of(thread)->memory;
+    struct registers before = *thread_registers(thread->thread);
+    syscall_set_result(&before, (long)memory->call_value);
+    *call = syscall_prepared(&before);
+
+    const struct cache *cache = cache_of(thread);
+    double part = (double)(memory->call_time - cache->opened_time) /
+                  (double)(emit_clock() - cache->opened_time);
+    if (part < 1)
+        *began_ns = cache->opened_ns + (int64_t)(part * (double)(now_ns() - cache->opened_ns));
+}
+
 static void adopt(struct counted_thread *thread, struct counted_thread *creator)
 {
     lane_read_log(lane_of(creator), true);
@@ -273,6 +293,7 @@ const struct engine inline_engine = {
     .native_pc = native_pc,
     .leave = leave,
     .watch_every_syscall = watch_every_syscall,
+    .recall = recall,
     .adopt = adopt,
     .close_thread = close_thread,
     .poll = requests_poll,

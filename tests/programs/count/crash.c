@@ -4,7 +4,7 @@
 __attribute__((noinline, noipa)) static int crash(volatile int *valid, volatile int *wild)
 {
     *valid = 1;
-    *wild = 2;
+    *wild = 2; // NOLINT(clang-analyzer-core.NullDereference)
     *valid = 3;
     return *valid;
 }

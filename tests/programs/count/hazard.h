@@ -13,8 +13,9 @@
 #include <unistd.h>
 
 #define EXPECT(condition)                                                                          \
-    ((condition) ? (void)0                                                                         \
-                 : (void)(fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), _exit(1)))
+    ((condition)                                                                                   \
+         ? (void)0                                                                                 \
+         : (void)(fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), _exit(1)))
 
 static long ticks;
 
@@ -50,7 +51,8 @@ static inline void handle(int number, void (*handler)(int, siginfo_t *, void *),
 }
 
 #define HANDLER(name)                                                                              \
-    static void name(__attribute__((unused)) int number, __attribute__((unused)) siginfo_t *details, \
+    static void name(__attribute__((unused)) int number,                                           \
+                     __attribute__((unused)) siginfo_t *details,                                   \
                      __attribute__((unused)) void *context)
 
 static inline void mask(int how, int number)

@@ -179,15 +179,28 @@ static void *keep_busy(void *unused)
     return unused;
 }
 
-// The signals never cease, so a wait that started its timeout afresh would never end.
-static void run_ignored(void)
+static void send_ignored_signals(void)
 {
-    pid_t parent = getpid();
+    pid_t target = getpid();
     if (fork() == 0) {
-        while (getppid() == parent && kill(parent, SIGCHLD) == 0)
+        for (bool orphan = fork() == 0; orphan && kill(target, SIGCHLD) == 0;)
             usleep(3000);
         exit(0);
     }
+    expect_children_succeed();
+}
+
+static void run_ignored_in_transfers(void)
+{
+    send_ignored_signals();
+    run_pipe();
+    run_socket();
+}
+
+// The signals never cease, so a wait that started its timeout afresh would never end.
+static void run_ignored(void)
+{
+    send_ignored_signals();
     long start = now_ms();
     wait_in_two_ways(epoll_create1(0), (long)TIMEOUT_MS * NS_PER_MS);
     EXPECT(now_ms() - start >= 2L * TIMEOUT_MS, true);
@@ -225,10 +238,15 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } cases[] = {
-        {"pipe", run_pipe},         {"socket", run_socket},
-        {"terminal", run_terminal}, {"devices", run_devices},
-        {"waits", run_waits},       {"ignored", run_ignored},
-        {"handled", run_handled},   {"ignored_with_threads", run_ignored_with_threads},
+        {"pipe", run_pipe},
+        {"socket", run_socket},
+        {"terminal", run_terminal},
+        {"devices", run_devices},
+        {"waits", run_waits},
+        {"ignored", run_ignored},
+        {"handled", run_handled},
+        {"ignored_with_threads", run_ignored_with_threads},
+        {"ignored_in_transfers", run_ignored_in_transfers},
     };
     for (size_t index = 0; index < SIZE; index++)
         pattern[index] = index % 251;

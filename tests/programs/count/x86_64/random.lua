@@ -83,9 +83,11 @@ function arch.counted_loop(label)
 end
 
 local function through_table(instruction, labels)
-  local text = ".data\n2:\n.rept 64\n.quad %s\n.endr\n.text\nmovzbl %%%s, %%r9d; lea 2b(%%rip), %%r10\n"
+  local text = ".data\n2:\n.rept 64\n.quad %s\n.endr\n.text\n"
+    .. "movzbl %%%s, %%r9d; lea 2b(%%rip), %%r10\n"
   local through = pick({ "*(%r10,%r9,8)", "*%r11", "*%rcx" })
-  local load = through:find("(", 1, true) and "" or ("mov (%%r10,%%r9,8), %s; "):format(through:sub(2))
+  local load = through:find("(", 1, true) and ""
+    or ("mov (%%r10,%%r9,8), %s; "):format(through:sub(2))
   return text:format(table.concat(labels, ", "), pick({ "bl", "dl", "sil" }))
     .. ("%s%s %s"):format(load, instruction, through)
 end

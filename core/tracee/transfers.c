@@ -1,6 +1,6 @@
 // Going on is right only where the call, left alone, would not have returned yet. A short read
 // from a pipe, say, is complete, and asking for more could wait for ever.
-#include "sample/transfers.h"
+#include "tracee/transfers.h"
 
 #include <limits.h>
 #include <linux/major.h>

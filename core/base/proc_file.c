@@ -1,4 +1,4 @@
-#include "sample/proc_file.h"
+#include "base/proc_file.h"
 
 #include <fcntl.h>
 #include <limits.h>
