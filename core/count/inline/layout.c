@@ -44,17 +44,17 @@ static struct link *new_link(struct layout *layout, enum link_kind kind, struct 
 static void emit_link(struct layout *layout, struct link *link)
 {
     struct arena *arena = layout->unit->arena;
+    struct block *to = link->to;
     layout->falls = false;
-    if (!link->to)
+    if (!to)
         return link_emit_exit(layout->client, arena, link);
     bool must_jump = link_emit_work(layout->client, arena, link);
-    if (link->to == layout->next && !must_jump)
+    if (to == layout->next && !must_jump)
         layout->falls = true;
-    else if (link->to->code.address)
+    else if (to->code.address)
         link_emit_jump(layout->client, arena, link);
     else
-        VEC_PUSH(&layout->forward_jumps,
-                 (struct forward_jump){emit_jump(layout->emitter), link->to});
+        VEC_PUSH(&layout->forward_jumps, (struct forward_jump){emit_jump(layout->emitter), to});
 }
 
 // Emits a link that more code of the same block comes after.
@@ -237,6 +237,7 @@ static void emit_block(struct layout *layout, size_t index)
 {
     struct unit *unit = layout->unit;
     struct block *block = layout->next = unit->blocks.items[index];
+    CHECK(block->detour <= layout->detours.count);
     if (!layout->falls && block->detour)
         emit_detour(layout, &layout->detours.items[block->detour - 1]);
     layout->next = index + 1 < unit->blocks.count ? unit->blocks.items[index + 1] : NULL;
