@@ -88,7 +88,7 @@ embedded = files(
   'luacpi/yaml.lua',
 )
 
-sources += files('native.c', 'scripts.c', 'sort.c', 'views.c')
+sources += files('native.c', 'pack.c', 'plain_json.c', 'scripts.c', 'sort.c', 'views.c')
 sources += custom_target(
   input: embedded + scripts + page_files,
   output: 'embedded.c',

@@ -12,6 +12,8 @@
 #include "arch/disassemble.h"
 #include "base/clock.h"
 #include "lua/embedded.h"
+#include "lua/pack.h"
+#include "lua/plain_json.h"
 #include "lua/sort.h"
 #include "lua/views.h"
 #include "profile/file.h"
@@ -175,6 +177,8 @@ static int open_native(lua_State *lua)
     static const luaL_Reg functions[] = {
         {"load", native_load},
         {"disassemble", native_disassemble},
+        {"pack", pack_string},
+        {"plain_json", plain_json},
         {"sort", sort_ids},
         {"terminal_width", native_terminal_width},
         {"create", native_create},

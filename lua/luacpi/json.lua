@@ -1,6 +1,7 @@
 -- Writes JSON. Its scalars are valid YAML too.
 local collections = require("luacpi.collections")
 local export = require("luacpi.export")
+local native = require("luacpi.native")
 local text = require("luacpi.text")
 
 local json = {}
@@ -14,18 +15,21 @@ local function escape(character)
   return ESCAPES[character] or code <= 0xffff and ("\\u%04x"):format(code) or nil
 end
 
+---@type table<any, string>
+local member_starts = collections.memo(function(key) return json.encode(tostring(key)) .. ":" end)
+
 ---@param value table
 ---@return string
 local function encode_table(value)
   local parts = {}
   if value[1] ~= nil or next(value) == nil then
     for index, item in ipairs(value) do
-      parts[index] = math.type(item) == "integer" and item or json.encode(item)
+      parts[index] = json.encode(item)
     end
     return "[" .. table.concat(parts, ",") .. "]"
   end
   for key, item in pairs(value) do
-    parts[#parts + 1] = json.encode(tostring(key)) .. ":" .. json.encode(item)
+    parts[#parts + 1] = member_starts[key] .. json.encode(item)
   end
   table.sort(parts)
   return "{" .. table.concat(parts, ",") .. "}"
@@ -35,7 +39,10 @@ end
 ---@param value nil|boolean|number|string|table
 ---@return string
 function json.encode(value)
-  if type(value) == "string" then
+  local plain = native.plain_json(value)
+  if plain then
+    return plain
+  elseif type(value) == "string" then
     return '"' .. text.repair(value):gsub('[%c"\\\xc2-\xf4][\x80-\xbf]*', escape) .. '"'
   elseif type(value) == "number" then
     return text.decimal(value) or "null"
@@ -48,9 +55,8 @@ end
 ---@param ... luacpi.ExportColumn[]
 ---@return fun(row: any): string # the members of a row's object, in order, without the braces
 function json.members(...)
-  local keys = collections.memo(function(title) return json.encode(title) .. ":" end)
   local function member(value, title)
-    return keys[title] .. json.encode(value)
+    return member_starts[title] .. json.encode(value)
   end
   return (export.formatter(member, ...))
 end

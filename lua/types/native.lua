@@ -18,6 +18,16 @@ function native.load(...) end
 ---@return boolean? repeats
 function native.disassemble(arch, bytes, address) end
 
+---@param text string
+---@return string # compressed in zlib's format, in base64
+function native.pack(text) end
+
+---Returns nothing unless the value is an integer, a string that needs no escape, or an array of
+---such values that is not empty and nests no deeper than three levels.
+---@param value any
+---@return string? json
+function native.plain_json(value) end
+
 ---Sorts ids in place by up to three arrays of integers that they index, where nil is 0, and then
 ---by the id itself, lowest first.
 ---@param ids integer[]

@@ -224,6 +224,14 @@ function Block:successors() end
 ---@return luacpi.Edge[]
 function Block:predecessors() end
 
+---The `text` and `size` of its instructions, several times faster than their rows give them. A
+---block that was sampled and not counted has none.
+---@param texts? string[] to append to
+---@param sizes? integer[] likewise
+---@return string[] texts
+---@return integer[] sizes
+function Block:disassembly(texts, sizes) end
+
 ---@alias luacpi.EdgeKind
 ---| "fallthrough" # to the next address
 ---| "branch" # a conditional branch, taken

@@ -1,15 +1,6 @@
 // Unpacks one function's code into blocks, instructions and lines that refer to each other.
 import { costOf, data, readData } from "./data.js";
 
-/** @type {string[] | undefined} */
-let texts;
-
-/** @param {number} index */
-function textAt(index) {
-  texts ??= /** @type {string[]} */ (readData("texts"));
-  return texts[index];
-}
-
 /** @param {number} number */
 function measured(number) {
   return number < 0 ? undefined : number;
@@ -78,15 +69,15 @@ function unpackInstructions(func, stored, blocks, lines) {
     let offset = stored.blocks.offsets[position];
     while (block.instructions.length < stored.blocks.lengths[position]) {
       const index = all.length;
-      const [inlined, ...lineNumbers] = stored.places[columns.places[index]] ?? [0];
+      const [inlined, ...lineNumbers] = stored.places[columns.places[index]] ?? [""];
       const instruction = {
         index,
         block,
         address: addressIn(func, offset),
-        text: textAt(columns.texts[index]),
+        text: columns.texts[index],
         executed: block.count,
         calls: (sites.get(offset) ?? []).map(unpackCall),
-        inlined: textAt(inlined),
+        inlined,
         lines: lineNumbers.map((number) => lines[number]),
         ...costs.get(index),
       };
@@ -114,10 +105,10 @@ function loopNest(func) {
 
 /**
  * @param {number} index of a function
- * @returns {Code | undefined} undefined if it was left out of the page
+ * @returns {Promise<Code | undefined>} undefined if it was left out of the page
  */
-export function codeOf(index) {
-  const stored = /** @type {StoredCode | undefined} */ (readData(`code-${index}`));
+export async function codeOf(index) {
+  const stored = /** @type {StoredCode | undefined} */ (await readData(`code-${index}`));
   if (!stored) return undefined;
   const func = data.functions[index];
   const blocks = unpackBlocks(func, stored);

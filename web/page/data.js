@@ -1,15 +1,20 @@
 // The profile, as the page holds it.
 
 /**
+ * Each piece of data is JSON, deflated and in base64, and stays so until it is needed.
  * @param {string} id
- * @returns {unknown} undefined if the page has no such data
+ * @returns {Promise<unknown>} undefined if the page has no such data
  */
-export function readData(id) {
-  const text = document.getElementById(id)?.textContent;
-  return text ? JSON.parse(text) : undefined;
+export async function readData(id) {
+  const packed = document.getElementById(id)?.textContent;
+  if (!packed) return undefined;
+  const letters = atob(packed);
+  const bytes = new Uint8Array(letters.length).map((_, index) => letters.charCodeAt(index));
+  return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate")))
+    .json();
 }
 
-export const data = /** @type {Overview} */ (readData("overview"));
+export const data = /** @type {Overview} */ (await readData("overview"));
 
 /** Whether shares are of cycles. If not, they are of instructions executed. */
 export const isTimed = data.run.metric === "cycles";

@@ -9,6 +9,8 @@ import { hasWords, wordsOf } from "./table.js";
 const NARROWEST = 0.001; // of the width
 const NARROWEST_NAMED = 0.015;
 const DEEPEST = 300;
+const FRAME_HEIGHT = 18; // pixels, as in flame.css
+const TRUNK_SHARE = 0.8;
 const CRUMBS = 5;
 const HUES = [28, 46, 8, 330, 85, 275]; // by module, the most expensive first
 
@@ -104,6 +106,18 @@ function draw(top, words) {
   return html("div", { class: "frames", style: `--depth:${queue.at(-1)?.depth}` }, boxes);
 }
 
+/**
+ * How far down nearly everything stays in one chain of calls, which says little.
+ * @param {Frame} top
+ */
+function trunkDepth(top) {
+  let depth = 0;
+  for (let frame = top; frame.children[0]?.weight > TRUNK_SHARE * top.weight; depth++) {
+    [frame] = frame.children;
+  }
+  return depth;
+}
+
 /** @param {Frame} top */
 function crumbs(top) {
   if (!top.parent) return ["Click a frame to zoom in, and again to open its code."];
@@ -170,7 +184,7 @@ export function flameGraph() {
     if (drawn === wanted) return;
     drawn = wanted;
     canvas.replaceChildren(draw(top, wordsOf(route.get("search"))));
-    canvas.scrollTop = 0;
+    canvas.scrollTop = top.parent ? 0 : FRAME_HEIGHT * (trunkDepth(top) - 1);
   }
 
   const element = html("section", { class: "card", hidden: top.weight === 0 },

@@ -82,15 +82,15 @@ function movements(func, code, cursor) {
 
 /**
  * @param {URLSearchParams} firstRoute
- * @returns {View}
+ * @returns {Promise<View>}
  */
-export function functionView(firstRoute) {
+export async function functionView(firstRoute) {
   const index = functionIn(firstRoute);
   if (index === undefined) {
     const name = firstRoute.get("function");
     return viewWithoutCode("Not found", `This profile has no function called ${name}.`);
   }
-  const [func, code] = [data.functions[index], codeOf(index)];
+  const [func, code] = [data.functions[index], await codeOf(index)];
   if (!code?.instructions.length) {
     const cause = func.filtered ? "--filter" : "--instructions";
     return viewWithoutCode(func.name, `Its code was left out of this page by ${cause}.`, func);

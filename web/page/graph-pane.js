@@ -11,12 +11,12 @@ const BOX_HEIGHT = 41.8;
 const PADDING = 12;
 const LETTER_WIDTH = 6.2;
 
-const EXCUSES = {
-  uncounted: "No control-flow graph: nothing was counted.",
-  uninstalled: "No control-flow graph: install Graphviz, and run html.lua again.",
-  cold: "No control-flow graph: this function is too cold. Raise --graphs to get one.",
-  failed: "No control-flow graph: Graphviz failed, or took too long.",
-};
+/** @param {StoredCode} stored */
+function whyNoGraph({ graph }) {
+  if (!data.run.counted) return "nothing was counted";
+  if (data.lacks_graphviz) return "install Graphviz, and run html.lua again";
+  return graph ? "Graphviz failed, or took too long" : "raise --graphs to reach this function";
+}
 
 /**
  * Turns Graphviz's y axis over.
@@ -97,7 +97,7 @@ function drawEdge([[, , count], coordinates, labelAt, isBack], highestCount) {
  */
 export function graphPane(func, code) {
   const layout = code.stored.graph;
-  if (typeof layout === "string") return EXCUSES[layout];
+  if (typeof layout !== "object") return `No control-flow graph: ${whyNoGraph(code.stored)}.`;
   const boxes = new Map(layout.block.map(([[index], centre]) => {
     const block = code.blocks[index];
     const element = drawBlock(block, centre, code.func);

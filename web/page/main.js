@@ -11,12 +11,13 @@ const overview = overviewView();
 /**
  * The views besides the overview. One is chosen if the route has the first of its parameters, and
  * made anew when any of them changes.
- * @type {{parameters: string[], make: (route: URLSearchParams) => View}[]}
+ * @type {{parameters: string[], make: (route: URLSearchParams) => Promise<View>}[]}
  */
 const VIEWS = [{ parameters: ["function", "nth"], make: functionView }];
 
 let view = overview;
 let viewIdentity = "";
+let latestRoute = new URLSearchParams();
 /** @type {Route} */
 let overviewRoute = {};
 let overviewScroll = 0;
@@ -56,13 +57,15 @@ function shortcuts() {
 }
 
 /** @param {URLSearchParams} route */
-function show(route) {
+async function show(route) {
+  latestRoute = route;
   const kind = VIEWS.find(({ parameters }) => route.has(parameters[0]));
   const identity = JSON.stringify(kind?.parameters.map((name) => [name, route.get(name)])) ?? "";
   const isNew = identity !== viewIdentity;
   if (isNew) {
     if (view === overview) overviewScroll = scrollY;
-    const next = kind ? kind.make(route) : overview;
+    const next = kind ? await kind.make(route) : overview;
+    if (route !== latestRoute) return;
     view.element.replaceWith(next.element);
     [view, viewIdentity] = [next, identity];
   }

@@ -63,6 +63,7 @@
  * @property {HotInstruction[]} instructions
  * @property {Thread[]} threads
  * @property {SourceFile[]} files
+ * @property {boolean} [lacks_graphviz]
  * @property {{lines: number, instructions: number}} limits
  * @property {{parents: number[], kinds: string, items: number[], weights: number[]}} flame
  */
@@ -87,12 +88,12 @@
  * @property {{offsets: number[], lengths: number[], counts: number[], loops: number[],
  *   costs: [number, Costs][]}} blocks
  * @property {[from: number, to: number, count: number][]} edges
- * @property {{sizes: number[], texts: number[], places: number[], costs: [number, Costs][]}}
+ * @property {{sizes: number[], texts: string[], places: number[], costs: [number, Costs][]}}
  *   instructions
- * @property {[inlined: number, ...lines: number[]][]} places
+ * @property {[inlined: string, ...lines: number[]][]} places
  * @property {(Costs & {file: number, line: number})[]} lines
  * @property {[file: number, first: number, last: number][]} excerpts
- * @property {Layout | "uncounted" | "uninstalled" | "cold" | "failed"} graph
+ * @property {Layout | "failed"} [graph]
  */
 
 /**

@@ -106,6 +106,20 @@ function Blocks:disassemble(instruction)
   end
 end
 
+---Appends the text and the size of each of a block's instructions, unless it was not counted.
+---@param block integer
+---@param texts string[]
+---@param sizes integer[]
+function Blocks:list_code(block, texts, sizes)
+  local span, address, skipped = self.span[block], self.address[block], self.skipped[block]
+  local bytes, lengths = self.spans.bytes[span], self.spans.lengths[span]
+  for index = 1, span and self.length[block] or 0 do
+    local offset, size = address - self.spans.address[span], lengths:byte(skipped + index)
+    local text = native.disassemble(self.arch, bytes:sub(offset + 1, offset + size), address)
+    texts[#texts + 1], sizes[#sizes + 1], address = text or "(unknown)", size, address + size
+  end
+end
+
 ---@param span integer
 ---@return integer[] blocks
 function Blocks:of_span(span)

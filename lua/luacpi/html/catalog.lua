@@ -18,7 +18,6 @@ local catalog = {}
 ---@field functions luacpi.Numbering
 ---@field loops luacpi.Numbering
 ---@field files luacpi.Numbering paths
----@field texts luacpi.Numbering disassembly, and the names of inlined functions
 local Catalog = {}
 Catalog.__index = Catalog
 
@@ -95,7 +94,6 @@ function catalog.new(profile)
     functions = numbering(profile:functions(everything)),
     loops = numbering(profile:loops(everything)),
     files = numbering(),
-    texts = numbering({ "" }),
   }, Catalog)
 end
 

@@ -60,38 +60,55 @@ end
 ---@param blocks luacpi.Block[]
 ---@return table
 local function describe_blocks(catalog, func, blocks)
-  local columns = { offsets = {}, lengths = {}, counts = {}, loops = {}, costs = {} }
+  local columns = { offsets = {}, lengths = {}, counts = {}, loops = {} }
+  local start = func.address
   for index, block in ipairs(blocks) do
     local loop = block.loop
-    columns.offsets[index], columns.lengths[index] = block.address - func.address, block.length
+    columns.offsets[index], columns.lengths[index] = block.address - start, block.length
     columns.counts[index] = block.count or NONE
     columns.loops[index] = loop and catalog.loops.number[loop] or NONE
-    if catalog:is_sampled(block) then
-      table.insert(columns.costs, { index - 1, catalog:costs(block, {}) })
-    end
   end
   return columns
 end
 
----@param catalog luacpi.Catalog
 ---@param blocks luacpi.Block[]
 ---@param places luacpi.Places?
 ---@return table
-local function describe_instructions(catalog, blocks, places)
-  local sizes, texts, place_numbers, costs = {}, {}, {}, {}
-  local text_number, count = catalog.texts.number, 0
+local function describe_instructions(blocks, places)
+  local texts, sizes, place_numbers = {}, {}, {}
   for _, block in ipairs(blocks) do
-    local was_sampled = catalog:is_sampled(block)
-    for _, instruction in ipairs(block:instructions({ all = true })) do
-      if was_sampled and catalog:is_sampled(instruction) then
-        costs[#costs + 1] = { count, catalog:costs(instruction, {}) }
+    if block.count then
+      block:disassembly(texts, sizes)
+    else
+      texts[#texts + 1], sizes[#sizes + 1] = "", 0
+    end
+    if places then
+      for _, instruction in ipairs(block:instructions({ all = true })) do
+        place_numbers[#place_numbers + 1] = places:number_of(instruction) or NONE
       end
-      count = count + 1
-      sizes[count], texts[count] = instruction.size or 0, text_number[instruction.text or ""]
-      place_numbers[count] = places and (places:number_of(instruction) or NONE)
     end
   end
-  return { sizes = sizes, texts = texts, places = place_numbers, costs = costs }
+  return { sizes = sizes, texts = texts, places = place_numbers }
+end
+
+---@param catalog luacpi.Catalog
+---@param blocks luacpi.Block[]
+---@return table[] of_blocks pairs of a position, from 0, and the costs there, if it was sampled
+---@return table[] of_instructions likewise
+local function sampled_costs(catalog, blocks)
+  local of_blocks, of_instructions, before = {}, {}, 0
+  for position, block in ipairs(blocks) do
+    if catalog:is_sampled(block) then
+      table.insert(of_blocks, { position - 1, catalog:costs(block, {}) })
+      for index, instruction in ipairs(block:instructions({ all = true })) do
+        if catalog:is_sampled(instruction) then
+          table.insert(of_instructions, { before + index - 1, catalog:costs(instruction, {}) })
+        end
+      end
+    end
+    before = before + block.length
+  end
+  return of_blocks, of_instructions
 end
 
 ---@param catalog luacpi.Catalog
@@ -107,10 +124,12 @@ function code.describe(catalog, func, sources)
     sites = describe_sites(catalog, func, callees),
     blocks = describe_blocks(catalog, func, blocks),
     edges = code.edges(blocks),
-    instructions = describe_instructions(catalog, blocks, places),
+    instructions = describe_instructions(blocks, places),
     places = places and places.all or {},
     lines = places and places.lines or {},
   }
+  record.blocks.costs, record.instructions.costs =
+    sampled_costs(catalog, catalog:is_sampled(func) and blocks or {})
   record.excerpts = sources:add(func, record.lines)
   return record
 end

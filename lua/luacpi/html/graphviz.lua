@@ -1,12 +1,17 @@
--- Has Graphviz lay out graphs, many to a process and in bounded time.
+-- Has Graphviz lay out graphs, in the background and in bounded time.
 local collections = require("luacpi.collections")
+local native = require("luacpi.native")
 
 local graphviz = {}
 
-local BATCH = 50 -- graphs
-local BATCH_SECONDS = 5 -- of CPU time
+local LEAST_SECONDS, GRAPHS_A_SECOND = 5, 40 -- its allowance of CPU time
 local MOST_FAILURES = 3
 local NOT_FOUND = 127
+
+-- The shell holds the output, so that dot never waits for it to be read.
+local COMMAND = [[
+exec <%s 2>/dev/null; rm %s; ulimit -c 0; ulimit -t %d
+output=$(dot -Tdot); status=$?; printf %%s "$output"; exit $status]]
 
 ---@param list string?
 ---@return integer[]
@@ -36,45 +41,36 @@ local function read_layout(output)
   return layout
 end
 
----@param input string graphs in the DOT language
----@return string output
----@return integer? status
-local function run_dot(input)
+---@param graphs string[]
+---@param first integer
+---@return file* # the output of dot for that graph and those after it
+local function run_dot(graphs, first)
   local path = os.tmpname()
-  local command = ("exec 2>/dev/null; ulimit -c 0; ulimit -t %d; exec dot -Tdot <%s")
-  local file = assert(io.open(path, "w"))
-  file:write(input):close()
-  local pipe = assert(io.popen(command:format(BATCH_SECONDS, path)))
-  local output = pipe:read("a"):gsub("\\\n", "")
-  local _, _, status = pipe:close()
-  os.remove(path)
-  return output, status
+  local file = assert(native.create(path))
+  file:write(table.concat(graphs, "", first)):close()
+  return assert(io.popen(COMMAND:format(path, path, LEAST_SECONDS + #graphs // GRAPHS_A_SECOND)))
 end
 
 ---A graph on which Graphviz crashes or times out is left out, and after a few such, the rest.
----@param count integer
----@param dot_of fun(index: integer): string
----@return table<integer, table>? layouts nil if Graphviz is not installed
-function graphviz.lay_out(count, dot_of)
-  local layouts, done, failures = {}, 0, 0
-  while done < count and failures < MOST_FAILURES do
-    local inputs, last = {}, math.min(done + BATCH, count)
-    for index = done + 1, last do
-      inputs[#inputs + 1] = dot_of(index)
-    end
-    local output, status = run_dot(table.concat(inputs))
-    if status == NOT_FOUND then
-      return nil
-    end
-    for placed in output:gmatch("digraph.-\n}") do
-      done = done + 1
-      layouts[done] = read_layout(placed)
-    end
-    if done < last then
+---@param graphs string[] in the DOT language
+---@return fun(): table<integer, table>? # waits for the layouts; nil if Graphviz is not installed
+function graphviz.start(graphs)
+  local pipe = graphs[1] and run_dot(graphs, 1)
+  return function()
+    local layouts, done, failures = {}, 0, 0
+    while pipe do
+      for placed in pipe:read("a"):gsub("\\\n", ""):gmatch("digraph.-\n}") do
+        done = done + 1
+        layouts[done] = read_layout(placed)
+      end
+      if select(3, pipe:close()) == NOT_FOUND then
+        return nil
+      end
       done, failures = done + 1, failures + 1
+      pipe = done < #graphs and failures < MOST_FAILURES and run_dot(graphs, done + 1) or nil
     end
+    return layouts
   end
-  return layouts
 end
 
 return graphviz

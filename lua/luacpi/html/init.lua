@@ -8,7 +8,6 @@ local graphviz = require("luacpi.html.graphviz")
 local native = require("luacpi.native")
 local overview = require("luacpi.html.overview")
 local page = require("luacpi.html.page")
-local text = require("luacpi.text")
 
 local html = {}
 
@@ -41,47 +40,45 @@ local function by_interest(catalog, rows)
   return functions
 end
 
----@param catalog luacpi.Catalog
----@param functions luacpi.Function[]
----@param most number
----@return fun(rank: integer): table|string # a function's layout, or why it has none
-local function lay_out(catalog, functions, most)
-  if not catalog.profile.collectors.counts then
-    return function() return "uncounted" end
-  end
-  local layouts = graphviz.lay_out(math.min(#functions, math.floor(most)), function(rank)
-    return graph.dot(catalog, functions[rank])
-  end)
-  return function(rank)
-    return not layouts and "uninstalled" or layouts[rank] or rank > most and "cold" or "failed"
-  end
-end
-
 ---@param file file*
 ---@param profile luacpi.Profile
 ---@param options luacpi.HtmlOptions
 function html.write(file, profile, options)
   local catalog = catalogs.new(profile)
   local rows, sources = overview.rows(catalog), excerpts.new(catalog)
-  local functions = by_interest(catalog, rows)
-  local layout_of = lay_out(catalog, functions, options.graphs)
+  local functions, graphs = by_interest(catalog, rows), {}
+  for rank = 1, profile.collectors.counts and math.min(#functions, options.graphs) or 0 do
+    graphs[rank] = graph.dot(catalog, functions[rank])
+  end
+  local await_layouts = graphviz.start(graphs)
+
   page.write(file, function(add)
-    local room = options.instructions
+    local room, awaiting = options.instructions, {}
+    local function add_code(rank, record)
+      add("code-" .. catalog.functions.number[functions[rank]], record)
+    end
     for rank, func in ipairs(functions) do
       if room <= 0 then
         break
       end
       local record = code.describe(catalog, func, sources)
-      record.graph, room = layout_of(rank), room - #record.instructions.sizes
-      add("code-" .. catalog.functions.number[func], record)
+      room = room - #record.instructions.sizes
+      if graphs[rank] then
+        awaiting[rank] = record
+      else
+        add_code(rank, record)
+      end
     end
-    local data, texts = overview.describe(catalog, rows), {}
+    local data = overview.describe(catalog, rows)
     data.files = sources:describe(options)
-    add("overview", data)
-    for index, item in ipairs(catalog.texts.items) do
-      texts[index] = text.escape(item)
+
+    local layouts = await_layouts()
+    data.lacks_graphviz = not layouts or nil
+    for rank, record in ipairs(awaiting) do
+      record.graph = layouts and layouts[rank] or "failed"
+      add_code(rank, record)
     end
-    add("texts", texts)
+    add("overview", data)
   end)
 end
 

@@ -10,11 +10,11 @@ local overview = {}
 local MOST_LINES, MOST_INSTRUCTIONS = 10000, 1000
 
 ---@param row table
----@param names string between spaces
+---@param names string[]
 ---@return table # a record of those fields
 local function pick(row, names)
   local record = {}
-  for name in names:gmatch("%S+") do
+  for _, name in ipairs(names) do
     local value = row[name]
     record[name] = type(value) == "string" and text.escape(value) or value or nil
   end
@@ -41,11 +41,12 @@ end
 
 ---@param catalog luacpi.Catalog
 ---@param row luacpi.Function|luacpi.Loop|luacpi.Line|luacpi.Instruction
----@param names string
+---@param names string[]
 ---@return table # those fields, and where the row lies
 local function placed(catalog, row, names)
-  local record = pick(row, names .. " line")
-  record.file = row.file and catalog.files.number[row.file]
+  local record = pick(row, names)
+  local file = row.file
+  record.file, record.line = file and catalog.files.number[file], row.line
   record.func = row.kind ~= "function" and catalog.functions.number[row.func] or nil
   record.address = row.kind ~= "line" and address_of(row --[[@as luacpi.Loop]]) or nil
   return record
@@ -55,13 +56,13 @@ end
 local describe = {}
 
 function describe.functions(catalog, func)
-  local record = placed(catalog, func, "name calls")
+  local record = placed(catalog, func, { "name", "calls" })
   record.module = catalog.modules.number[func.module]
   return catalog:totals(func, record)
 end
 
 function describe.loops(catalog, loop)
-  local record = placed(catalog, loop, "depth last_line invocations iterations")
+  local record = placed(catalog, loop, { "depth", "last_line", "invocations", "iterations" })
   record.parent = loop.parent and catalog.loops.number[loop.parent]
   catalog:totals(loop, record)
   record.cycles_per_iteration = (record.total_cycles or 0) > 0 and loop.cycles_per_iteration or nil
@@ -69,15 +70,15 @@ function describe.loops(catalog, loop)
 end
 
 function describe.lines(catalog, line)
-  return placed(catalog, line, "")
+  return placed(catalog, line, {})
 end
 
 function describe.instructions(catalog, instruction)
-  return placed(catalog, instruction, "text")
+  return placed(catalog, instruction, { "text" })
 end
 
 function describe.modules(_, module)
-  return pick(module, "name path")
+  return pick(module, { "name", "path" })
 end
 
 function describe.threads(_, thread)
@@ -90,9 +91,10 @@ end
 ---@return table
 local function describe_run(catalog)
   local profile = catalog.profile
-  local run = catalog:costs(profile, pick(profile, [[
-    command arch engine sampler frequency clock_hz exit_status wall_ns user_ns system_ns filter
-  ]]))
+  local run = catalog:costs(profile, pick(profile, {
+    "command", "arch", "engine", "sampler", "frequency", "clock_hz", "exit_status", "wall_ns",
+    "user_ns", "system_ns",
+  }))
   run.version, run.metric, run.event_names = luacpi.version, catalog.metric, profile.event_names
   run.cycles_estimated, run.counted = profile.cycles_estimated, profile.collectors.counts
   run.program, run.notices = text.escape(text.file_name(profile.arguments[1] or "")), {}

@@ -5,6 +5,7 @@ local native = require("luacpi.native")
 local page = {}
 
 local MODULE_IMPORT = '%f[^\n%z]import %b{} from "%./(.-)";\n'
+local EXPORT = "\nexport ([%a ]+) ([%w_]+)( ?[=(])"
 local STYLE_IMPORT = '@import "(.-)";\n'
 
 ---@param path string below web/
@@ -38,12 +39,12 @@ local function program()
   local modules = with_imports("page/", "main.js", MODULE_IMPORT)
   for index, module in ipairs(modules) do
     local names = {}
-    local body = module:gsub("\nexport (%a+) ([%w_]+)", function(keyword, name)
+    local body = module:gsub(EXPORT, function(keywords, name, after)
       names[#names + 1] = name
-      return ("\n%s %s"):format(keyword, name)
+      return ("\n%s %s%s"):format(keywords, name, after)
     end)
     local exports = table.concat(names, ", ")
-    modules[index] = ("const { %s } = (() => {\n%sreturn { %s };\n})();\n"):format(
+    modules[index] = ("const { %s } = await (async () => {\n%sreturn { %s };\n})();\n"):format(
       exports, body, exports)
   end
   return table.concat(modules)
@@ -57,9 +58,8 @@ function page.write(file, write_data)
   local head, tail = asset("index.html"):match("(.*)<!%-%- data %-%->(.*)")
   file:write((head:gsub("/%* (%a+) %*/", parts)))
   write_data(function(id, value)
-    -- Without a "<", no text can end the element.
-    local encoded = json.encode(value):gsub("<", "\\u003c")
-    file:write('<script type="application/json" id="', id, '">', encoded, "</script>\n")
+    local packed = native.pack(json.encode(value))
+    file:write('<script type="text/plain" id="', id, '">', packed, "</script>\n")
   end)
   file:write((tail:gsub("/%* (%a+) %*/", parts)))
 end

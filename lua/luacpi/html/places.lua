@@ -1,13 +1,14 @@
 -- Where a function's instructions come from. A place is a source line, together with the name of
 -- the inlined function that holds it and the lines of the calls that inlined it.
 local collections = require("luacpi.collections")
+local text = require("luacpi.text")
 
 local places = {}
 
 ---@class luacpi.Places
 ---@field catalog luacpi.Catalog
 ---@field lines { file: integer, line: integer }[] with their costs, if they were sampled
----@field all integer[][] the number of an inlined name, then those of lines, innermost first
+---@field all (string|integer)[][] an inlined name, then the numbers of lines, innermost first
 ---@field line_numbers table<string, table<integer, integer>> by path and line
 ---@field numbers table<string, integer> of places, by their contents
 local Places = {}
@@ -37,13 +38,13 @@ function Places:number_of(instruction)
     return nil
   end
   local inlines = instruction.inlines
-  local place = { self.catalog.texts.number[inlines[1] and inlines[1].name or ""], own_line }
+  local place = { inlines[1] and inlines[1].name or "", own_line }
   for _, inline in ipairs(inlines) do
     place[#place + 1] = line_number(self, inline.call_file, inline.call_line)
   end
   local key = table.concat(place, " ")
   if not self.numbers[key] then
-    self.numbers[key] = #self.all
+    self.numbers[key], place[1] = #self.all, text.escape(place[1])
     table.insert(self.all, place)
   end
   return self.numbers[key]

@@ -65,6 +65,12 @@ function methods.predecessors(row)
   return neighbours(row, graph:incoming(row._id), graph.from)
 end
 
+function methods.disassembly(row, texts, sizes)
+  texts, sizes = texts or {}, sizes or {}
+  row._scope.analysis.blocks:list_code(row._id, texts, sizes)
+  return texts, sizes
+end
+
 function methods._blocks(row)
   return { row._id }
 end
