@@ -13,6 +13,13 @@ function recordings.runs(options)
   return #recordings.column("runs", "arch", options)
 end
 
+function recordings.needs_perf()
+  local result = t.shell("luacpi record --collect samples --sampler perf -o trial -- true")
+  if result.status ~= 0 and result.err:find("perf_event") then
+    t.skip("perf_event_open is refused")
+  end
+end
+
 -- The command must exit with `status`, and say just one line, which has each of the parts.
 function recordings.refused(command, status, ...)
   local result = t.shell(command)

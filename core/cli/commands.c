@@ -3,7 +3,8 @@
 #include <string.h>
 
 const struct command *const commands[] = {
-    &command_run, &command_record, &command_report, &command_list, &command_help, NULL,
+    &command_run, &command_record, &command_report, &command_list, &command_doctor, &command_help,
+    NULL,
 };
 
 const struct command *command_named(const char *name)

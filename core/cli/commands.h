@@ -16,7 +16,8 @@ struct command {
     int (*perform)(char **words);
 };
 
-extern const struct command command_run, command_record, command_report, command_list, command_help;
+extern const struct command command_run, command_record, command_report, command_list,
+    command_doctor, command_help;
 
 // NULL-terminated, in the order that help shows them.
 extern const struct command *const commands[];

@@ -2,8 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static descriptor_list inherited;
@@ -53,15 +51,4 @@ static void hide_if_own(int number)
 void descriptors_hide_own(void)
 {
     each_inheritable(hide_if_own);
-}
-
-int descriptor_of_scratch_file(void)
-{
-    const char *folder = getenv("TMPDIR");
-    int descriptor = open(folder ? folder : P_tmpdir, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (descriptor < 0)
-        descriptor = memfd_create("luacpi", MFD_CLOEXEC);
-    if (descriptor < 0)
-        fail("cannot make a temporary file: %m. Set TMPDIR to a writable folder.");
-    return descriptor;
 }

@@ -21,9 +21,6 @@ const descriptor_list *descriptors_inherited(void);
 // Marks the rest close-on-exec: scripts and libraries open files without that flag.
 void descriptors_hide_own(void);
 
-// An empty file without a name, in the folder for temporary files, or else in memory.
-int descriptor_of_scratch_file(void);
-
 static inline bool same_file(const struct stat *first, const struct stat *second)
 {
     return first->st_dev == second->st_dev && first->st_ino == second->st_ino;

@@ -19,8 +19,7 @@ static bool exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
-// An allocated copy of the path, cut back to the part that exists or is in the way.
-static char *existing_part(const char *path)
+char *folder_existing_part(const char *path)
 {
     char *part = format_text("%s", path);
     while (!exists(part) && errno == ENOENT && strcmp(part, ".") != 0) {
@@ -33,7 +32,7 @@ static char *existing_part(const char *path)
 
 void folder_check(const char *folder)
 {
-    char *base = existing_part(folder);
+    char *base = folder_existing_part(folder);
     char *probe = format_text("%s" TEMPORARY_NAME, base);
     int descriptor = mkostemp(probe, O_CLOEXEC);
     if (descriptor < 0)

@@ -7,6 +7,9 @@
 // not even the folder.
 void folder_check(const char *folder);
 
+// An allocated copy of the path, cut back to the part that exists or is in the way.
+char *folder_existing_part(const char *path);
+
 // Makes the folder and its parents. On failure returns false, with errno set.
 bool folder_create(const char *folder);
 

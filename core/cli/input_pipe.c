@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "cli/channel.h"
 #include "cli/pump.h"
+#include "cli/scratch.h"
 #include "cli/stream.h"
 
 // No event tells that a pipe was resized, so the mirror also looks this often.
@@ -198,7 +199,7 @@ static int begin_run(struct stream *stream, const struct outcome *first)
         pump_start(&mirror->pump, run_replay, mirror);
         return mirror->channel.theirs;
     }
-    mirror->kept = descriptor_of_scratch_file();
+    mirror->kept = scratch_file();
     mirror->peek = channel_open(false, false, O_NONBLOCK);
     mirror->changes = epoll_create1(EPOLL_CLOEXEC);
     watch_changes(mirror, mirror->original, EPOLLIN | EPOLLRDHUP);

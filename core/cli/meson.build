@@ -1,5 +1,6 @@
 sources += files(
   'channel.c',
+  'command_doctor.c',
   'command_help.c',
   'command_list.c',
   'command_record.c',
@@ -21,6 +22,7 @@ sources += files(
   'pump.c',
   'recording.c',
   'reporting.c',
+  'scratch.c',
   'streams.c',
   'suggest.c',
   'waiting.c',

@@ -9,6 +9,7 @@
 
 #include "cli/channel.h"
 #include "cli/pump.h"
+#include "cli/scratch.h"
 #include "cli/stream.h"
 #include "cli/waiting.h"
 
@@ -76,7 +77,7 @@ static struct channel open_sink(const struct stream *stream)
         shutdown(channel.ours, SHUT_WR);
         return channel;
     }
-    int file = descriptor_of_scratch_file();
+    int file = scratch_file();
     fcntl(file, F_SETFL, flags & O_APPEND);
     return (struct channel){.ours = -1, .theirs = file};
 }

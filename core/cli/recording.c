@@ -9,18 +9,48 @@
 #include "cli/folder.h"
 #include "cli/program.h"
 #include "cli/progress.h"
+#include "cli/scratch.h"
 #include "cli/streams.h"
 #include "tracee/job.h"
 #include "tracee/permission.h"
 
 enum { COUNTED = COLLECT_COUNTS | COLLECT_TOTALS };
 
+// Whether a run has to show that the program can safely be run again.
+static bool must_watch(const struct options *options)
+{
+    return !options->prepare && !options->twice;
+}
+
 static unsigned choose_collectors(const struct options *options, unsigned needs)
 {
     unsigned collectors = options->collectors ? options->collectors : needs;
     if (!collectors)
         collectors = COUNTED | COLLECT_SAMPLES;
-    return collectors & COLLECT_TOTALS ? collectors | COLLECT_COUNTS : collectors;
+    // Only a counted run can be watched.
+    bool repeats = collectors & COLLECT_SAMPLES && options->repeat > 1;
+    return collectors & COLLECT_TOTALS || (repeats && must_watch(options))
+               ? collectors | COLLECT_COUNTS
+               : collectors;
+}
+
+// Without ptrace, samples alone will do unless the user asked for more by name.
+static void check_ptrace(struct recording *recording)
+{
+    const struct options *options = recording->options;
+    bool sampled = recording->collectors & COLLECT_SAMPLES;
+    bool has_perf = sampled && sample_can_use_perf(&recording->sampling);
+    const char *refusal = recording->collectors & COUNTED || !has_perf ? ptrace_refusal() : NULL;
+    if (!refusal)
+        return;
+    if (!has_perf || options->engine != ENGINE_AUTO || options->collectors & COUNTED)
+        fail("cannot trace the program: %s.", refusal);
+    bool cuts_repeats = options->repeat > 1 && must_watch(options);
+    note("taking samples alone, without counts or CPI%s, because %s",
+         cuts_repeats ? ", in one run (--twice allows more, unwatched)" : "", refusal);
+    recording->lacks_ptrace = true;
+    recording->collectors = COLLECT_SAMPLES;
+    recording->sampled_runs = cuts_repeats ? 1 : options->repeat;
 }
 
 static void check_cpus(const cpu_set_t *wanted)
@@ -39,6 +69,7 @@ void recording_plan(struct recording *recording, struct options *options, unsign
         .folder = options->output ? options->output : DEFAULT_FOLDER,
         .options = options,
         .collectors = choose_collectors(options, needs),
+        .sampled_runs = options->repeat,
         .sampling = {.sampler = options->sampler,
                      .frequency = options->frequency,
                      .events = options->events.items,
@@ -49,6 +80,8 @@ void recording_plan(struct recording *recording, struct options *options, unsign
     folder_check(recording->folder);
     if (options->pinned)
         check_cpus(&options->cpus);
+    scratch_offer_folder(recording->folder);
+    check_ptrace(recording);
     if (recording->collectors & COLLECT_SAMPLES)
         sample_choose(&recording->sampling);
     else if (options->events.count || options->repeat > 1)
@@ -59,7 +92,7 @@ void recording_plan(struct recording *recording, struct options *options, unsign
 static int planned_runs(const struct recording *recording)
 {
     return (recording->collectors & COUNTED ? 1 : 0) +
-           (recording->collectors & COLLECT_SAMPLES ? recording->options->repeat : 0);
+           (recording->collectors & COLLECT_SAMPLES ? recording->sampled_runs : 0);
 }
 
 static void show_phase(const struct recording *recording, const char *phase, bool program_writes)
@@ -117,7 +150,7 @@ static void fill_run(struct run_row *row, const struct outcome *outcome)
 static void count(struct recording *recording, const struct launch *launch, struct outcome *outcome)
 {
     const struct options *options = recording->options;
-    bool watched = recording->streams && !options->prepare && !options->twice;
+    bool watched = recording->streams && must_watch(options);
     struct effects *effects = watched ? effects_new() : NULL;
     struct count_options counting = {.engine = options->engine,
                                      .status = &recording->counting,
@@ -241,6 +274,9 @@ void recording_make(struct recording *recording)
     struct profile *profile = recording->profile = profile_new();
     for (char **word = recording->options->program; *word; word++)
         PROFILE_ADD(profile, arguments, .text = profile_add_text(profile, *word));
+    if (recording->lacks_ptrace)
+        profile_add_note(profile, "no ptrace",
+                         "this machine allowed only samples, so there are no counts and no CPI");
     recording->modules = modules_new(profile);
     make_runs(recording);
 

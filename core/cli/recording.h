@@ -11,6 +11,8 @@ struct recording {
     // The rest belongs to recording.c.
     struct options *options;
     unsigned collectors;
+    int sampled_runs;
+    bool lacks_ptrace;
     struct count_status counting;
     struct sample_options sampling;
     char *path; // of the program

@@ -41,9 +41,12 @@ static void open_first_space(struct counted_thread *thread)
         status->refusal = status->refusal ? status->refusal : refused;
         counter->engine = counter->engine == &inline_engine ? &breakpoint_engine : &step_engine;
     }
-    if (status->refusal)
+    if (counter->trial)
+        kill(thread->thread->tid, SIGKILL);
+    else if (status->refusal)
         note("counting with the %s engine, thousands of times slower than native, because this "
-             "machine refuses %s%s; see `luacpi doctor`",
+             "machine refuses %s%s; --region NAME counts only what you need, and `luacpi doctor` "
+             "says more",
              counter->engine->name, status->refusal,
              counter->engine == &step_engine ? " and writing to the program's code" : "");
     if (counter->engine != &inline_engine)
@@ -214,7 +217,8 @@ void count_program(const struct launch *launch, const struct count_options *opti
 {
     bool automatic = options->engine == ENGINE_AUTO;
     struct counter counter = {.engine = engines[automatic ? ENGINE_INLINE : options->engine],
-                              .may_change_engine = automatic || options->or_slower,
+                              .may_change_engine = automatic || options->trial,
+                              .trial = options->trial,
                               .status = options->status,
                               .wants_totals = options->totals,
                               .watcher = options->watcher,

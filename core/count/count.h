@@ -23,7 +23,7 @@ struct count_status {
 
 struct count_options {
     enum engine_choice engine;
-    bool or_slower; // as with ENGINE_AUTO, an engine that is refused gives way to the next
+    bool trial; // only sets `status`, giving way as ENGINE_AUTO does, and kills the program
     struct count_status *status;
     bool totals;
     const struct syscall_watcher *watcher; // or NULL

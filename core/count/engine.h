@@ -14,6 +14,7 @@ struct counter {
     const struct engine *engine;
     void *engine_state;
     struct count_status *status;
+    bool trial;
     const struct syscall_watcher *watcher;
     struct profile *profile;
     struct modules *modules;

@@ -49,6 +49,11 @@ static void choose_frequency(struct sample_options *options)
         options->frequency = MIN(PERF_FREQUENCY, (limit + 1) / 2);
 }
 
+bool sample_can_use_perf(const struct sample_options *options)
+{
+    return options->sampler != SAMPLER_PTRACE && !perf_clock_refusal();
+}
+
 void sample_choose(struct sample_options *options)
 {
     choose_sampler(options);

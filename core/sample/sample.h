@@ -15,6 +15,9 @@ struct sample_options {
     size_t event_count;
 };
 
+// Whether sample_choose would take the sampler that needs no ptrace.
+bool sample_can_use_perf(const struct sample_options *options);
+
 // Settles `auto` and the default frequency by trying what the machine grants, before any program
 // runs. Ends luacpi with advice if a sampler or event that the user named cannot work.
 void sample_choose(struct sample_options *options);

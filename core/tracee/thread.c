@@ -74,9 +74,17 @@ size_t thread_read(struct thread *thread, remote_address from, void *to, size_t 
     return done;
 }
 
+static bool write_where_writable(struct thread *thread, remote_address to, const void *from,
+                                 size_t size)
+{
+    struct iovec here = {(void *)from, size}, there = {(void *)to, size};
+    return process_vm_writev(thread->tid, &here, 1, &there, 1, 0) == (ssize_t)size;
+}
+
 bool thread_write(struct thread *thread, remote_address to, const void *from, size_t size)
 {
-    if (pwrite(thread->space->memory, from, size, (off_t)to) == (ssize_t)size)
+    if (pwrite(thread->space->memory, from, size, (off_t)to) == (ssize_t)size ||
+        write_where_writable(thread, to, from, size))
         return true;
     struct word_part part;
     for (size_t done = 0; done < size; done += part.size) {
@@ -109,8 +117,7 @@ bool thread_load(struct thread *thread, remote_address from, void *to, size_t si
 
 bool thread_store(struct thread *thread, remote_address to, const void *from, size_t size)
 {
-    struct iovec here = {(void *)from, size}, there = {(void *)to, size};
-    return process_vm_writev(thread->tid, &here, 1, &there, 1, 0) == (ssize_t)size ||
+    return write_where_writable(thread, to, from, size) ||
            (not_forbidden(thread, to, PROT_WRITE) && thread_write(thread, to, from, size));
 }
 

@@ -78,7 +78,7 @@ end
 
 ---@param profile luacpi.Profile
 ---@param add luacpi.AddEntry
----@return boolean # whether a note says why there are no samples
+---@return boolean # whether a note says why samples or counts are missing
 local function add_notes(profile, add)
   local topics = {}
   for _, note in ipairs(profile.notes) do
@@ -88,7 +88,7 @@ local function add_notes(profile, add)
   if topics["side effect"] and not profile.collectors.samples then
     add("", SIDE_EFFECT_ADVICE)
   end
-  return topics["side effect"] or topics.interrupted or false
+  return topics["side effect"] or topics.interrupted or topics["no ptrace"] or false
 end
 
 ---@param profile luacpi.Profile
@@ -119,7 +119,7 @@ local function add_advice(profile, add, is_explained)
   elseif samples and samples < ENOUGH_SAMPLES then
     add("Few samples", "The run was short. For a firmer CPI, " .. MORE_SAMPLES, "yellow")
   end
-  if not profile.collectors.counts then
+  if not profile.collectors.counts and not is_explained then
     add("No counts", "Nothing was counted. For CPI, record with --collect counts,samples.")
   end
 end

@@ -9,7 +9,7 @@ t.test("help and version", function()
   local overview = t.ok("luacpi help")
   t.equal(t.ok("luacpi -h"), overview)
   t.equal(t.ok("luacpi --help"), overview)
-  for _, command in ipairs({ "run", "record", "report", "list" }) do
+  for _, command in ipairs({ "run", "record", "report", "list", "doctor" }) do
     t.contains(overview, "luacpi " .. command)
     t.equal(t.ok(("luacpi %s --help"):format(command)), t.ok("luacpi help " .. command))
   end
@@ -97,7 +97,8 @@ t.test("the plan of runs follows --collect and --repeat", function()
     ["--collect counts"] = { "counts" },
     ["--collect totals"] = { "counts,totals" },
     ["--collect samples,counts --repeat 2"] = { "counts", "samples", "samples" },
-    ["--collect samples --repeat 2"] = { "samples", "samples" },
+    ["--collect samples --repeat 2"] = { "counts", "samples", "samples" },
+    ["--collect samples --repeat 2 --twice"] = { "samples", "samples" },
   }) do
     t.equal(t.ok("luacpi record " .. options .. " -- echo 'a b' c"), "a b c\n")
     t.equal(column("runs", "collectors"), expected, options)

@@ -4,12 +4,7 @@ local t = require("harness")
 local UNIT = 200e6 -- the cycles of `light` in tests/programs/sample/workloads.c
 local workloads = t.program("workloads")
 
-local function needs_perf()
-  local result = t.shell("luacpi record --collect samples --sampler perf -o trial -- true")
-  if result.status ~= 0 and result.err:find("perf_event") then
-    t.skip("perf_event_open is refused")
-  end
-end
+local needs_perf = require("recordings").needs_perf
 
 -- `record` samples a command with the sampler under test.
 local function test_both(name, body)

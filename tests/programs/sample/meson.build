@@ -1,6 +1,5 @@
 programs += {
   'chains': {'sources': files('chains.c')},
-  'refuse': {'sources': files('refuse.c')},
   'system_calls': {'sources': files('system_calls.c'), 'flags': ['-pthread']},
   'workloads': {
     'sources': files('workloads.c'),
