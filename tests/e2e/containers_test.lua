@@ -45,7 +45,7 @@ local function expect_cpi(sampler)
 end
 
 for _, error_name in ipairs({ "EPERM", "ENOSYS" }) do
-  for name, limits in pairs({ ["Docker's defaults"] = DOCKER, ["a hardened service"] = HARDENED }) do
+  for name, limits in pairs({ Docker = DOCKER, ["a hardened service"] = HARDENED }) do
     t.test(("a full report under %s, by %s"):format(name, error_name), function()
       local _, report = t.ok(under(limits, error_name) .. "luacpi run -- chains 500000")
       t.equal({ lines_with(report, ""), lines_with(report, "with ptrace, because") }, { 1, 1 })
@@ -110,7 +110,8 @@ t.test("where only ptrace is refused, there are samples alone", function()
   local _, report = t.ok(words .. "luacpi run -- chains 500000")
   t.equal({ lines_with(report, ""), lines_with(report, "SYS_PTRACE") }, { 1, 1 })
   t.contains(report, "multiply_chain")
-  t.equal(t.query("print(profile.executed, profile.cpi, profile.samples > 0)"), { "nil\tnil\ttrue" })
+  local facts = t.query("print(profile.executed, profile.cpi, profile.samples > 0)")
+  t.equal(facts, { "nil\tnil\ttrue" })
 
   t.ok(words .. "luacpi record --repeat 3 -- sh -c 'echo line >>log'")
   t.equal(t.read("log"), "line\n")

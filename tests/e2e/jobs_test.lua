@@ -86,15 +86,17 @@ t.test("killing luacpi ends the children that it was counting", function()
 end)
 
 t.test("after Ctrl-C there is a report and no further run, even if the program copes", function()
-  local result = recordings.on_terminal(24, "luacpi run -- " .. stopper .. " handlers", "ready", "\3")
+  local command = "luacpi run -- " .. stopper .. " handlers"
+  local result = recordings.on_terminal(24, command, "ready", "\3")
   t.equal({ result.status, recordings.runs() }, { 3, 1 })
   t.contains(result.out, "counted exactly")
   t.contains(result.out, "made 1 of 2 runs")
 end)
 
 t.test("a later run that is interrupted does not spoil the earlier ones", function()
-  t.write("third", "echo >>runs; [ $(wc -l <runs) = 3 ] && echo ready >/dev/tty && exec sleep 60; :")
-  local result = recordings.on_terminal(24, "luacpi run --twice --repeat 5 -- sh third", "ready", "\3")
+  t.write("third", "echo >>runs; [ $(wc -l <runs) = 3 ] && echo ready >/dev/tty && exec sleep 9; :")
+  local command = "luacpi run --twice --repeat 5 -- sh third"
+  local result = recordings.on_terminal(24, command, "ready", "\3")
   t.contains(result.out, "made 2 of 6 runs")
   t.equal({ recordings.column("runs", "exit_status"), t.read("runs") }, { { "0", "0" }, "\n\n\n" })
 end)
