@@ -47,6 +47,12 @@ static inline uint64_t registers_sp(const struct registers *registers)
     return registers->user.sp;
 }
 
+static inline bool registers_suit_copied_code(const struct registers *registers)
+{
+    (void)registers;
+    return true;
+}
+
 // The register through which copied code finds its thread's lane.
 static inline uint64_t registers_lane(const struct registers *registers)
 {

@@ -101,6 +101,9 @@ static bool is_exotic(const ZydisDecodedInstruction *decoded, const struct instr
     case ZYDIS_MNEMONIC_UD1:
     case ZYDIS_MNEMONIC_UD2:
     case ZYDIS_MNEMONIC_XBEGIN:
+    // These can turn alignment checks on.
+    case ZYDIS_MNEMONIC_POPF:
+    case ZYDIS_MNEMONIC_POPFQ:
     // Copied code keeps %gs for itself.
     case ZYDIS_MNEMONIC_LGS:
     case ZYDIS_MNEMONIC_RDGSBASE:

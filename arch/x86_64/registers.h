@@ -41,6 +41,14 @@ static inline uint64_t registers_sp(const struct registers *registers)
     return registers->user.rsp;
 }
 
+// Copied code makes unaligned accesses of its own. The JVM checks alignment while it probes the
+// CPU.
+static inline bool registers_suit_copied_code(const struct registers *registers)
+{
+    enum { ALIGNMENT_CHECK = 1 << 18 };
+    return !(registers->user.eflags & ALIGNMENT_CHECK);
+}
+
 // The register through which copied code finds its thread's lane.
 static inline uint64_t registers_lane(const struct registers *registers)
 {

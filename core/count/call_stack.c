@@ -171,9 +171,27 @@ static bool return_to_suspended_call(struct call_stack *stack, uint32_t sp)
     return return_to_open_call(stack, sp);
 }
 
+// Whether the stack pointer is so little above the innermost call that it must be on that stack.
+static bool has_just_left(const struct call_stack *stack, uint32_t sp)
+{
+    enum { NEAR = 1024 };
+    const struct frame *top = &VEC_LAST(&stack->frames);
+    return (top->kind == FRAME_CALL || top->kind == FRAME_TAIL) && sp - top->sp < NEAR;
+}
+
+// For code that pops its arguments, as V8's does, or that returns by a jump within one module.
+static bool drop_frames_just_left(struct call_stack *stack, uint32_t sp)
+{
+    size_t before = stack->frames.count;
+    while (has_just_left(stack, sp))
+        pop(stack);
+    return stack->frames.count < before;
+}
+
 static void follow_odd_return(struct call_stack *stack, uint32_t sp)
 {
-    if (!return_to_open_call(stack, sp) && !return_to_suspended_call(stack, sp))
+    if (!drop_frames_just_left(stack, sp) && !return_to_open_call(stack, sp) &&
+        !return_to_suspended_call(stack, sp))
         mark_switch(stack);
 }
 
@@ -232,6 +250,16 @@ static inline void follow_return(struct call_stack *stack, uint32_t sp)
         follow_odd_return(stack, sp);
 }
 
+static inline void follow_call(struct call_stack *stack, const struct transfer_type *type,
+                               uint32_t sp)
+{
+    uint32_t sp_before = sp + CALL_PUSHES;
+    // Where a call pushes nothing, a callee can call with the stack pointer that it was given.
+    if (drop_frames_just_left(stack, sp_before - !CALL_PUSHES) && type->function)
+        stack->current = type->function;
+    push(stack, FRAME_CALL, type->call, sp_before);
+}
+
 void call_stack_follow(struct call_stack *stack, const struct transfer *transfers, size_t count)
 {
     mount(stack);
@@ -248,7 +276,7 @@ void call_stack_follow(struct call_stack *stack, const struct transfer *transfer
         if (type->kind == TRANSFER_RETURN)
             follow_return(stack, sp);
         else if (type->kind == TRANSFER_CALL)
-            push(stack, FRAME_CALL, type->call, sp + CALL_PUSHES);
+            follow_call(stack, type, sp);
         else
             follow_jump(stack, type->call, sp);
     }

@@ -68,6 +68,8 @@ static void note_move(struct lane *lane, struct block *block, int64_t change)
 static bool enter(struct counted_thread *thread, struct region *region, struct span *span)
 {
     (void)region;
+    if (!registers_suit_copied_code(thread_registers(thread->thread)))
+        return false;
     struct block *block = translate_block(stopped_client(thread), thread_pc(thread));
     if (!block || block->span != span) // another thread has just rewritten it
         return false;

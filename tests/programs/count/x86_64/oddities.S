@@ -38,6 +38,14 @@ _start:
     cmp     %rsp, %rbx
     expect  e
 
+    // Alignment checks find fault only with the program's own accesses.
+    pushf
+    pushf
+    orl     $0x40000, (%rsp)
+    popf
+    call    nothing
+    popf
+
     // A system call leaves its native return address in rcx.
     mov     $39, %eax
     syscall
