@@ -41,7 +41,7 @@ local function summary(func)
   add("%s instructions", text.count(func.executed))
   if (func.samples or 0) > 0 then
     add("%s of cycles", text.percent(func.share))
-    add("CPI %s", text.ratio(func.cpi))
+    add("CPI %s", text.cpi(func))
     add("no CPI: %s", func.cpi_withheld and text.escape(func.cpi_withheld))
   end
   return table.concat(parts, ", ")
@@ -56,8 +56,7 @@ end
 ---@param row luacpi.ListingRow
 ---@return string?
 local function cpi(row)
-  local costs = row.costs or {}
-  return (costs.cpi or 0) > 0 and (costs.few_samples and "~" or "") .. text.ratio(costs.cpi) or nil
+  return text.cpi(row.costs or {})
 end
 
 ---@param func luacpi.Function

@@ -44,7 +44,7 @@ end
 ---@return string?
 local function cpi(tally)
   local mark = tally.samples < FEW_SAMPLES and "~" or ""
-  local is_known = tally.samples > 0 and not tally.withheld
+  local is_known = text.shows_cpi(tally.samples) and not tally.withheld
   return is_known and mark .. text.ratio(tally.cycles / tally.executed) or nil
 end
 

@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 bool proc_file_read(struct proc_file *file, const char *path_format, ...)
@@ -22,4 +24,14 @@ bool proc_file_read(struct proc_file *file, const char *path_format, ...)
     }
     file->text[size > 0 ? size : 0] = '\0';
     return size > 0;
+}
+
+long proc_status_field(int pid, const char *name)
+{
+    struct proc_file file;
+    char label[NAME_MAX];
+    snprintf(label, sizeof label, "\n%s:", name);
+    proc_file_read(&file, "/proc/%d/status", pid);
+    const char *found = strstr(file.text, label);
+    return found ? strtol(found + strlen(label), NULL, 10) : 0;
 }

@@ -10,3 +10,6 @@ struct proc_file {
 };
 
 bool proc_file_read(struct proc_file *file, const char *path_format, ...) PRINTF_LIKE(2);
+
+// A decimal field of /proc/PID/status, such as "Tgid". 0 if it cannot be read.
+long proc_status_field(int pid, const char *name);

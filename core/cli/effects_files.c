@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -58,10 +59,11 @@ static union map_value *slot_for_name(struct map *map, const char *name)
     return map_slot(map, hash_bytes(name, strlen(name)), strlen(name));
 }
 
-// Takes over `name`. Returns NULL for what does not matter: Python renews its cache as it likes.
+// Takes over `name`. Returns NULL for what does not matter: Python renews its cache as it likes,
+// and each run of a JIT has a map of its own.
 static struct touched_path *touch(struct file_watch *watch, char *name)
 {
-    if (!name || strstr(name, "/__pycache__")) {
+    if (!name || strstr(name, "/__pycache__") || fnmatch("/tmp/perf-[0-9]*.map", name, 0) == 0) {
         free(name);
         return NULL;
     }

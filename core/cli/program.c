@@ -1,10 +1,11 @@
 #include "cli/program.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <gelf.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,7 +34,7 @@ static int status_for(int cause)
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-// The first match that can run, or else the first that exists.
+// The first match that can run, or else the first that exists, or else NULL.
 static char *search_path(const char *name)
 {
     const char *variable = getenv("PATH");
@@ -50,6 +51,12 @@ static char *search_path(const char *name)
         }
     }
     free(folders);
+    return found;
+}
+
+static char *require_in_path(const char *name)
+{
+    char *found = search_path(name);
     if (!found && !refusal(name))
         fail_with(EXIT_NOT_FOUND, "%s is not in PATH. To run the one in this folder, write ./%s",
                   name, name);
@@ -82,37 +89,64 @@ static void check_interpreter(const char *path, const char *interpreter)
                   interpreter, strerror(cause));
 }
 
-static void check_elf_header(const char *path, Elf *elf)
+static void check_elf_header(const char *path, const Elf64_Ehdr *header)
 {
-    GElf_Ehdr header;
-    if (!gelf_getehdr(elf, &header))
-        fail_with(EXIT_CANNOT_RUN, "cannot run %s: its ELF header is damaged.", path);
-    if (header.e_ident[EI_CLASS] != ELFCLASS64)
+    if (header->e_ident[EI_CLASS] == ELFCLASS32)
         fail_with(EXIT_CANNOT_RUN,
                   "cannot profile %s: it is a 32-bit program. Build it for " ARCH_NAME ".", path);
-    if (header.e_machine != own_header.e_machine)
+    if (header->e_machine != own_header.e_machine)
         fail_with(EXIT_CANNOT_RUN,
                   "cannot profile %s: it is for another architecture (ELF machine %d). Build it "
                   "for " ARCH_NAME ", or run luacpi on a machine of its kind.",
-                  path, header.e_machine);
-    if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
+                  path, header->e_machine);
+    if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
         fail_with(EXIT_CANNOT_RUN, "cannot run %s: it is an ELF file, but not a linked program.",
                   path);
 }
 
+static void read_elf_part(const char *path, int descriptor, void *to, size_t size, uint64_t offset)
+{
+    if (pread(descriptor, to, size, (off_t)offset) != (ssize_t)size)
+        fail_with(EXIT_CANNOT_RUN, "cannot run %s: it is damaged or cut short.", path);
+}
+
+// Not with libelf, which refuses damage that the kernel does not mind.
 static void check_elf(const char *path, int descriptor)
 {
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
-    check_elf_header(path, elf);
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-        char loader[PATH_MAX] = "";
-        if (segment.p_type == PT_INTERP &&
-            pread(descriptor, loader, sizeof loader - 1, (off_t)segment.p_offset) > 0)
-            check_interpreter(path, loader);
+    Elf64_Ehdr header;
+    read_elf_part(path, descriptor, &header, sizeof header, 0);
+    check_elf_header(path, &header);
+    for (size_t index = 0; index < header.e_phnum; index++) {
+        Elf64_Phdr segment;
+        read_elf_part(path, descriptor, &segment, sizeof segment,
+                      header.e_phoff + index * sizeof segment);
+        char start[PATH_MAX] = "";
+        if (segment.p_type == PT_LOAD && segment.p_filesz)
+            read_elf_part(path, descriptor, start, 1, segment.p_offset);
+        if (segment.p_type == PT_INTERP) {
+            read_elf_part(path, descriptor, start, MIN(segment.p_filesz, sizeof start - 1),
+                          segment.p_offset);
+            check_interpreter(path, start);
+        }
     }
-    elf_end(elf);
+}
+
+// `#!/usr/bin/env NAME` would start, only to fail and replace the last profile with that of env.
+static void check_name_for_env(const char *path, char *argument)
+{
+    argument += strspn(argument, " \t");
+    char *rest = argument + strcspn(argument, " \t=");
+    if (!*argument || *argument == '-' || rest[strspn(rest, " \t")])
+        return;
+    *rest = '\0';
+    char *found = strchr(argument, '/') ? NULL : search_path(argument);
+    if (found || strchr(argument, '/') || strchr(argument, '\r'))
+        check_interpreter(path, found ? found : argument);
+    else
+        fail_with(EXIT_NOT_FOUND,
+                  "cannot run %s: it needs the interpreter %s, which is not in PATH.", path,
+                  argument);
+    free(found);
 }
 
 // Follows #! lines to the ELF file. Text without such a line is for the shell.
@@ -123,14 +157,21 @@ static void check_contents(const char *path, int depth)
         return; // a program may be executable but not readable
     char header[HEADER_SIZE + 1] = "";
     ssize_t size = read(descriptor, header, HEADER_SIZE);
-    char *interpreter = header + 2 + strspn(header + 2, " \t");
+    char *line = header + 2 + strspn(header + 2, " \t");
     if (strncmp(header, ELFMAG, SELFMAG) == 0) {
         check_elf(path, descriptor);
-    } else if (strncmp(header, "#!", 2) == 0 && *interpreter && *interpreter != '\n') {
-        interpreter[strcspn(interpreter, " \t\n")] = '\0';
+    } else if (strncmp(header, "#!", 2) == 0 && *line && *line != '\n') {
+        line[strcspn(line, "\n")] = '\0';
+        const char *interpreter = strsep(&line, " \t");
         check_interpreter(path, interpreter);
-        if (depth < MOST_INTERPRETERS)
-            check_contents(interpreter, depth + 1);
+        if (depth == MOST_INTERPRETERS)
+            fail_with(EXIT_CANNOT_RUN,
+                      "cannot run %s: its #! line leads through too many other scripts, or back to "
+                      "itself.",
+                      path);
+        check_contents(interpreter, depth + 1);
+        if (line && strcmp(basename(interpreter), "env") == 0)
+            check_name_for_env(path, line);
     } else if (!strchr(header, '\n') && (ssize_t)strlen(header) < size) {
         fail_with(EXIT_CANNOT_RUN, "cannot run %s: it is neither an ELF program nor a script.",
                   path);
@@ -140,7 +181,7 @@ static void check_contents(const char *path, int depth)
 
 char *program_find(const char *name)
 {
-    char *path = strchr(name, '/') ? format_text("%s", name) : search_path(name);
+    char *path = strchr(name, '/') ? format_text("%s", name) : require_in_path(name);
     check_permission(path);
     check_contents(path, 0);
     return path;

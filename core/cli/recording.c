@@ -220,6 +220,7 @@ static const char *run_program(struct recording *recording)
         recording->first = outcome;
     if (first && was_told_to_stop(&outcome))
         drop_last_run(profile, &before);
+    modules_end_run(recording->modules);
     return was_told_to_stop(&outcome) ? "the program was interrupted" : obstacle;
 }
 

@@ -2,6 +2,7 @@
 #include "symbols/debug_info.h"
 #include "symbols/demangle.h"
 #include "symbols/functions.h"
+#include "symbols/generated.h"
 #include "symbols/lines.h"
 
 struct description {
@@ -69,9 +70,25 @@ static void add_labels(struct description *description, const range_list *code)
     }
 }
 
+static void add_generated(struct description *description, const range_list *code)
+{
+    const struct perf_map *names = &description->module->original->generated->names;
+    VEC_EACH (range, code) {
+        const struct named_code *named = perf_map_at(names, range->start);
+        if (named && !map_slot(&description->rows, named->start, 0)->number++)
+            add_symbol(description,
+                       (struct symbol_row){.address = (int64_t)named->start,
+                                           .size = (int64_t)(named->end - named->start)},
+                       format_text("%s", named->name));
+    }
+    map_free(&description->rows);
+}
+
 static void describe(struct module *module, range_list *code)
 {
     struct description description = {.profile = module->modules->profile, .module = module};
+    if (module->original->generated)
+        return add_generated(&description, code);
     module_check_files(module->original);
     if (!module->original->file)
         return;

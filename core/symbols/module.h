@@ -11,7 +11,8 @@ struct module {
     unsigned version;
     struct module *original; // itself in version 0, which alone has the fields below
 
-    struct elf_file *file; // NULL for generated code, and for a file that could not be read
+    struct elf_file *file;       // NULL for generated code, and for a file that could not be read
+    struct generated *generated; // only for generated code
     char *build_id;
 
     // Each is made on first use.
@@ -28,7 +29,8 @@ void module_check_files(struct module *module);
 struct modules {
     struct profile *profile;
     VEC(struct module *) all;
-    struct module *generated, *vdso;
+    struct module *generated, *first_generated; // of the current run, and of the first
+    struct module *vdso;
     struct map by_mapping; // device and inode, as mappings give them
     struct map by_status;  // a hash of what stat says, which changes with the contents
     struct map by_name;    // a hash of the file's name and size, and a serial number

@@ -12,6 +12,7 @@
 #include "symbols/cfi.h"
 #include "symbols/debug_info.h"
 #include "symbols/functions.h"
+#include "symbols/generated.h"
 
 static struct module *add_module(struct modules *modules, const char *path, struct elf_file *file)
 {
@@ -23,11 +24,27 @@ static struct module *add_module(struct modules *modules, const char *path, stru
     return module;
 }
 
+static struct module *begin_generated(struct modules *modules)
+{
+    modules->generated = add_module(modules, "[generated]", NULL);
+    modules->generated->generated = generated_new();
+    return modules->generated;
+}
+
+void modules_end_run(struct modules *modules)
+{
+    struct module *ended = modules->generated;
+    generated_read_names(ended->generated);
+    if (ended != modules->first_generated && ended->row)
+        generated_move_frames(ended, modules->first_generated);
+    begin_generated(modules);
+}
+
 struct modules *modules_new(struct profile *profile)
 {
     struct modules *modules = NEW(struct modules);
     modules->profile = profile;
-    modules->generated = add_module(modules, "[generated]", NULL);
+    modules->first_generated = begin_generated(modules);
     return modules;
 }
 
@@ -57,6 +74,7 @@ void module_check_files(struct module *module)
 static void module_free(struct module *module)
 {
     forget_files(module);
+    generated_free(module->generated);
     free(module->build_id);
     free(module->path);
     free(module);
@@ -231,8 +249,10 @@ static uint64_t address_of_mapping(const struct elf_file *file, const struct map
 struct place modules_locate(struct modules *modules, pid_t pid, const struct mapping *mapping)
 {
     struct module *module = module_of_mapping(modules, pid, mapping);
-    if (module == modules->generated)
-        return (struct place){module, mapping->start};
+    if (module->generated) { // perhaps an earlier run's
+        generated_note_thread(modules->generated->generated, pid);
+        return (struct place){modules->generated, mapping->start};
+    }
     module_check_files(module);
     if (mapping->protection & PROT_EXEC)
         module_expect_dwarf(module);

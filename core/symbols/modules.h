@@ -37,5 +37,8 @@ struct function_bounds {
 // Finds the function around a place, exactly as the `symbols` table will give it (labels aside).
 bool module_function_at(struct place place, struct function_bounds *bounds);
 
+// After each run: names its generated code, and matches that with the first run's.
+void modules_end_run(struct modules *modules);
+
 // Fills `symbols`, `lines` and `inlines` for the code in `spans` and `frames`, after the last run.
 void modules_describe(struct modules *modules);

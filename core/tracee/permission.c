@@ -13,14 +13,6 @@
 
 enum { YAMA_ADMIN_ONLY = 2, YAMA_NOBODY = 3 };
 
-static long status_field(pid_t pid, const char *label)
-{
-    struct proc_file file;
-    proc_file_read(&file, "/proc/%d/status", pid);
-    const char *found = strstr(file.text, label);
-    return found ? strtol(found + strlen(label), NULL, 10) : 0;
-}
-
 // No security module is asked about a process that does not exist.
 static bool call_itself_is_refused(void)
 {
@@ -30,7 +22,7 @@ static bool call_itself_is_refused(void)
 static char *explain(pid_t child, int error)
 {
     struct proc_file file;
-    if (call_itself_is_refused() && status_field(getpid(), "\nSeccomp:"))
+    if (call_itself_is_refused() && proc_status_field(getpid(), "Seccomp"))
         return format_text("a seccomp filter refuses ptrace (%s); with Docker or Podman, "
                            "`--cap-add SYS_PTRACE` allows it, or under a profile of your own "
                            "`--security-opt seccomp=unconfined`; with systemd, "
@@ -39,7 +31,7 @@ static char *explain(pid_t child, int error)
     if (error == ENOSYS)
         return format_text("there is no ptrace here, as under qemu-user; run on a machine of this "
                            "architecture (for a container, without `--platform`)");
-    long tracer = status_field(child, "\nTracerPid:");
+    long tracer = proc_status_field(child, "TracerPid");
     if (tracer) {
         proc_file_read(&file, "/proc/%ld/comm", tracer);
         return format_text("ptrace is taken: %.*s (process %ld) already traces luacpi's children; "

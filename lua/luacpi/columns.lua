@@ -18,13 +18,6 @@ local function heat_of(field)
 end
 
 ---@param row luacpi.Costs
----@return string?
-local function marked_cpi(row)
-  local cpi = (row.samples or 0) > 0 and text.ratio(row.cpi) or nil
-  return cpi and (row.few_samples and "~" or "") .. cpi
-end
-
----@param row luacpi.Costs
 ---@return luacpi.Style?
 local function cpi_style(row)
   return row.few_samples and "dim" or (row.cpi or 0) >= STALLED and "red" or "bold"
@@ -53,10 +46,10 @@ local columns = {
     format = text.percent,
     optional = 2,
   },
-  cpi = { title = "CPI", value = marked_cpi, style = cpi_style, timed = true },
+  cpi = { title = "CPI", value = text.cpi, style = cpi_style, timed = true },
   cpi_error = {
     title = "±",
-    value = function(row) return (row.samples or 0) > 0 and row.cpi_error or nil end,
+    value = function(row) return text.shows_cpi(row.samples) and row.cpi_error or nil end,
     format = text.margin,
     style = "dim",
     optional = 5,
@@ -84,7 +77,7 @@ local columns = {
   cycles_per_iteration = {
     title = "cyc/iter",
     value = function(loop)
-      return (loop.total_samples or 0) > 0 and loop.cycles_per_iteration or nil
+      return text.shows_cpi(loop.total_samples) and loop.cycles_per_iteration or nil
     end,
     timed = true,
     format = function(cycles) return cycles < 100 and text.ratio(cycles) or text.short(cycles) end,

@@ -4,6 +4,8 @@ local session = require("luacpi.session")
 
 local text = {}
 
+local FEWEST_SAMPLES = 4
+
 local PLAIN_WIDTH = 100 -- where no terminal says otherwise
 local STYLES = { bold = 1, dim = 2, red = 31, green = 32, yellow = 33, blue = 34, cyan = 36 }
 
@@ -166,6 +168,20 @@ function text.ratio(number)
   end
   local size = math.abs(number)
   return size >= 99.95 and text.count(number) or (size >= 9.995 and "%.1f" or "%.2f"):format(number)
+end
+
+---Whether a CPI on so many samples is worth showing. With fewer, its margin is larger than itself.
+---@param samples integer?
+---@return boolean
+function text.shows_cpi(samples)
+  return (samples or 0) >= FEWEST_SAMPLES
+end
+
+---@param row { cpi: number?, samples: integer?, few_samples: boolean? }
+---@return string? # marked if it is rough
+function text.cpi(row)
+  local figure = text.shows_cpi(row.samples) and text.ratio(row.cpi) or nil
+  return figure and (row.few_samples and "~" or "") .. figure
 end
 
 ---@param margin number? of error

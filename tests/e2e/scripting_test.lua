@@ -217,3 +217,11 @@ t.test("a run too short to sample shows exact counts", function()
   t.contains(report, "--repeat")
   t.lacks(report, "CPI")
 end)
+
+t.test("no CPI is shown on so few samples that its margin exceeds it", function()
+  t.ok("luacpi record --collect counts -- true")
+  local shown = t.query([[for _, samples in ipairs({ 1, 3, 4, 30 }) do
+    print(require("luacpi.text").cpi({ cpi = 2, samples = samples, few_samples = samples < 30 }))
+  end]])
+  t.equal(shown, { "nil", "nil", "~2.00", "2.00" })
+end)

@@ -265,6 +265,50 @@ local function parts_of(file, image)
   return parts
 end
 
+local function damage(image, parts, round)
+  local damaged = round % 20 == 0 and image:sub(1, math.random(#image)) or image
+  for _ = 1, math.random(30) do
+    local part = parts[math.random(#parts)]
+    local at = part[1] + math.random(part[2])
+    local byte = string.char(({ 0, 1, 255, math.random(255) })[math.random(4)])
+    damaged = damaged:sub(1, at - 1) .. byte .. damaged:sub(at + 1)
+  end
+  return damaged
+end
+
+t.test("a damaged program that still runs is counted exactly, sampled and reported on", function()
+  local source = t.quote(t.root .. "/tests/programs/sample/chains.c")
+  t.ok("gcc -O2 -g -static-pie -Wl,--build-id -o program " .. source)
+  local image = t.read("program")
+  local sections = { string.unpack("<I8", image, 41), 64 * string.unpack("<I2", image, 61) }
+  local parts = { { 5, 11 }, { 40, 8 }, { 58, 6 }, sections, sections }
+  for name, offset, size in t.ok("readelf -SW program"):gmatch("(%.%S+) +%S+ +%x+ (%x+) (%x+) ") do
+    if name:find("^%.debug") or name:find("tab$") or name:find("^%.eh_") or name:find("build") then
+      table.insert(parts, { tonumber(offset, 16), math.min(tonumber(size, 16), 2000) })
+    end
+  end
+  local function executed(options)
+    local scripts = " report annotate csv callgrind folded"
+    t.ok("luacpi run -F 5000 " .. options .. scripts .. " -- ./program 60000")
+    return t.query([[local in_loops = 0 -- start-up varies
+      for _, row in ipairs(profile:blocks()) do
+        in_loops = in_loops + ((row.count or 0) > 50000 and row.executed or 0)
+      end
+      print(in_loops)]])[1]
+  end
+  local expected, ran = executed(""), 0
+  t.between(tonumber(expected), 2 * 128 * 60000, 3 * 128 * 60000, "instructions")
+  math.randomseed(5)
+  for round = 1, tonumber(os.getenv("LUACPI_ROUNDS")) or 24 do
+    t.write("program", damage(image, parts, round))
+    if t.shell("./program 1").status == 0 then
+      ran = ran + 1
+      t.equal(executed(round % 2 == 0 and "--sampler ptrace" or ""), expected, "round " .. round)
+    end
+  end
+  t.between(ran, 10, math.huge, "programs that ran")
+end)
+
 for _, compiler in ipairs({ "g++ -g", "clang++ -gdwarf-4", "g++ -g -gz" }) do
   t.test("a damaged file costs only its names: " .. compiler, function()
     build(compiler .. " -O2 -o program", "names.cpp")
@@ -272,14 +316,7 @@ for _, compiler in ipairs({ "g++ -g", "clang++ -gdwarf-4", "g++ -g -gz" }) do
     local parts = parts_of("program", image)
     math.randomseed(3)
     for round = 1, tonumber(os.getenv("LUACPI_ROUNDS")) or 200 do
-      local damaged = round % 20 == 0 and image:sub(1, math.random(#image)) or image
-      for _ = 1, math.random(30) do
-        local part = parts[math.random(#parts)]
-        local at = part[1] + math.random(part[2])
-        local byte = string.char(({ 0, 1, 255, math.random(255) })[math.random(4)])
-        damaged = damaged:sub(1, at - 1) .. byte .. damaged:sub(at + 1)
-      end
-      t.write("damaged" .. round, damaged)
+      t.write("damaged" .. round, damage(image, parts, round))
     end
     t.ok("for file in damaged*; do " .. t.program("symbols/describe_file")
       .. " $file >/dev/null || { echo $file; exit 1; }; done")
