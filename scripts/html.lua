@@ -11,6 +11,13 @@ return {
     source = { default = true, help = "include source text; --no-source leaves it out" },
     source_path = { many = true, value = "DIR", help = "look for source files here first" },
   },
+  setup = function(options)
+    for _, name in ipairs({ "graphs", "instructions" }) do
+      if options[name] < 0 or not math.tointeger(options[name]) then
+        luacpi.fail("--%s takes a whole number from 0, not %s", name, options[name])
+      end
+    end
+  end,
   report = function(profile, options)
     local file, path = luacpi.create("index.html")
     luacpi.note("writing %s", path)

@@ -29,7 +29,10 @@ export default [
     rules: {
       ...css.configs.recommended.rules,
       "css/no-invalid-properties": ["error", { allowUnknownVariables: true }],
-      "css/use-baseline": ["error", { available: "newly", allowProperties: ["user-select"] }],
+      "css/use-baseline": ["error", {
+        available: "newly",
+        allowProperties: ["scrollbar-color", "user-select"],
+      }],
     },
   },
 ];

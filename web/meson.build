@@ -6,6 +6,7 @@ page_files = files(
   'page/code.js',
   'page/columns.js',
   'page/data.js',
+  'page/dividers.js',
   'page/dom.js',
   'page/flame.js',
   'page/format.js',

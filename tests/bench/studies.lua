@@ -53,6 +53,16 @@ local function report(rounds)
   results.target("its peak memory, in MB", timing.megabytes, nil, 500)
 end
 
+local function html(rounds)
+  shell.time(luacpi.binary .. " record -- " .. workloads[#workloads].command())
+  local timing = best_timing(luacpi.binary .. " report html.lua", rounds)
+  local label = ("cc1's index.html (%.1f s to write), in MB"):format(timing.seconds)
+  results.target(label, shell.run("wc -c <luacpi.out/index.html") / 1e6, nil, 20)
+  local timer = shell.quote(harness.root .. "/web/tests/time-opening.js")
+  local seconds = tonumber(shell.run(("node %s luacpi.out/index.html"):format(timer)))
+  results.target("seconds to open it in Chromium", seconds, nil, 2)
+end
+
 local function scaling(rounds)
   local timings, spans = {}, {}
   for index, functions in ipairs({ 1000, 10000 }) do
@@ -71,5 +81,6 @@ end
 return {
   { name = "chains", measure = chains },
   { name = "report", measure = report },
+  { name = "html", measure = html },
   { name = "scaling", measure = scaling },
 }

@@ -2,10 +2,10 @@
 import { branchArrows } from "./arrows.js";
 import { jumpsFrom } from "./code.js";
 import { countColumn, cpiColumns, eventColumns, link, shareColumn } from "./columns.js";
-import { data, metricName, partOf, sourceOf } from "./data.js";
+import { data, partOf, sourceOf } from "./data.js";
 import { html, marker, reveal } from "./dom.js";
 import { counted, percent } from "./format.js";
-import { inChunks, listing, onPick, pane, ROW_HEIGHT } from "./listing.js";
+import { inChunks, listing, onPick, pane } from "./listing.js";
 import { amend, functionRoute } from "./route.js";
 
 const TARGETS_SHOWN = 3;
@@ -22,7 +22,7 @@ export function targetsOf(func, instruction) {
   const callees = calls.toSorted((a, b) => (b.total ?? 0) - (a.total ?? 0)).map((call) => ({
     route: functionRoute(call.func),
     name: data.functions[call.func].name,
-    detail: call.total ? `${percent(partOf(call.total))} of all ${metricName}` : "",
+    detail: call.total ? `${percent(partOf(call.total))} beneath` : "",
   }));
   const jumps = instruction === block.instructions.at(-1) ? jumpsFrom(block) : [];
   return [...callees, ...jumps.map((edge) => ({
@@ -70,7 +70,10 @@ export function assemblyPane(func, code) {
   const { head, row } = listing(columns);
   const rows = code.instructions.map((instruction) => {
     const element = row(instruction, instructionText(func, instruction));
-    element.classList.toggle("first", instruction === instruction.block.instructions[0]);
+    const { block } = instruction;
+    if (instruction === block.instructions.at(-1)) {
+      element.classList.add(block.adjoining ? "last" : "before-gap");
+    }
     onPick(element, () => amend(functionRoute(func, { at: instruction.address })));
     return element;
   });
@@ -93,7 +96,7 @@ export function assemblyPane(func, code) {
       markCursor([rows[cursor.index]]);
       arrows.show(cursor);
       origin.textContent = originOf(cursor) || `${counted(rows.length, "instruction")} ran`;
-      reveal(scroller, rows[cursor.index], ROW_HEIGHT);
+      reveal(scroller, rows[cursor.index]);
     },
   };
 }

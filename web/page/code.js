@@ -86,6 +86,7 @@ function unpackInstructions(func, stored, blocks, lines) {
       block.instructions.push(instruction);
       offset += columns.sizes[index];
     }
+    if (offset === stored.blocks.offsets[position + 1]) block.adjoining = blocks[position + 1];
   });
   return all;
 }
@@ -130,6 +131,5 @@ export async function codeOf(index) {
  * @param {Block} block
  */
 export function jumpsFrom(block) {
-  const next = block.instructions[0].index + block.instructions.length;
-  return block.successors.filter((edge) => edge.block.instructions[0].index !== next);
+  return block.successors.filter((edge) => edge.block !== block.adjoining);
 }

@@ -1,5 +1,7 @@
 // Builds elements. Strings always become text, and are never parsed as markup.
 
+const CLEARANCE = 60; // pixels
+
 /** @typedef {Record<string, string | number | boolean | undefined>} Attributes */
 
 /**
@@ -64,16 +66,15 @@ export function marker(name) {
 }
 
 /**
- * Scrolls an element to the middle, unless it is in sight already.
+ * Scrolls an element to the middle, unless it is in sight already, and clear of the edges.
  * @param {HTMLElement} scroller
  * @param {Element | undefined} element
- * @param {number} covered the height of what sticks to the scroller's top
  */
-export function reveal(scroller, element, covered = 0) {
+export function reveal(scroller, element) {
   if (!element) return;
   const outer = scroller.getBoundingClientRect();
   const inner = element.getBoundingClientRect();
-  if (inner.top < outer.top + covered || inner.bottom > outer.top + scroller.clientHeight) {
+  if (inner.top < outer.top + CLEARANCE || inner.bottom > outer.bottom - CLEARANCE) {
     scroller.scrollTop += (inner.top + inner.bottom - outer.top - outer.bottom) / 2;
   }
   if (inner.width < outer.width && (inner.left < outer.left || inner.right > outer.right)) {

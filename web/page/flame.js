@@ -160,7 +160,9 @@ export function flameGraph() {
   const trail = html("nav", { class: "crumbs" });
   let top = frames[0];
   let drawn = "";
+  let scrolled = 0; // which the canvas forgets while another view shows
 
+  canvas.addEventListener("scroll", () => { scrolled = canvas.scrollTop; });
   canvas.addEventListener("click", (event) => {
     const frame = frameOf(event);
     if (frame) go(frame === top && frame.route ? frame.route : zoomRoute(frame));
@@ -181,10 +183,12 @@ export function flameGraph() {
     top = frames[Number(route.get("flame"))] ?? frames[0];
     trail.replaceChildren(...crumbs(top));
     const wanted = `${top.index} ${route.get("search")}`;
-    if (drawn === wanted) return;
-    drawn = wanted;
-    canvas.replaceChildren(draw(top, wordsOf(route.get("search"))));
-    canvas.scrollTop = top.parent ? 0 : FRAME_HEIGHT * (trunkDepth(top) - 1);
+    if (drawn !== wanted) {
+      drawn = wanted;
+      canvas.replaceChildren(draw(top, wordsOf(route.get("search"))));
+      scrolled = top.parent ? 0 : FRAME_HEIGHT * (trunkDepth(top) - 1.5);
+    }
+    canvas.scrollTop = scrolled;
   }
 
   const element = html("section", { class: "card", hidden: top.weight === 0 },

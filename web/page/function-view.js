@@ -2,6 +2,7 @@
 import { assemblyPane, targetsOf } from "./assembly-pane.js";
 import { codeOf } from "./code.js";
 import { costOf, data, isTimed, partOf, sourceOf, totalOf } from "./data.js";
+import { withDividers } from "./dividers.js";
 import { html } from "./dom.js";
 import { percent, short } from "./format.js";
 import { graphPane } from "./graph-pane.js";
@@ -71,10 +72,10 @@ function movements(func, code, cursor) {
     },
     {
       keys: ["u"],
-      help: "Up to the main caller",
+      help: "Up to the main caller, at its call",
       act() {
         const caller = code.callers.find((call) => call.func !== func);
-        visit(caller && functionRoute(caller.func));
+        visit(caller && functionRoute(caller.func, { calling: code.func.name }));
       },
     },
   ];
@@ -116,7 +117,7 @@ export async function functionView(firstRoute) {
     element: html("main", { class: "function" },
       heading(func),
       relatives(code),
-      html("div", { class: "panes" }, panes.map((pane) => pane.element)),
+      html("div", { class: "panes" }, withDividers(panes.map((pane) => pane.element))),
       excuses.length > 0 &&
         html("p", { class: "excuse" }, excuses.map((text) => html("span", {}, text)))),
     shortcuts: [...movements(index, code, () => chosen.cursor), togglePane],

@@ -62,10 +62,12 @@ function drawLoop(loop, corners) {
   const [width, height] = [high.x - low.x, low.y - high.y];
   const [name, room] = [loopName(loop), Math.floor((width - PADDING) / LETTER_WIDTH)];
   const label = name.length > room ? `…${name.slice(1 - room)}` : name;
-  return svg("g", { class: "loop" },
-    svg("title", {}, `${name}, ${counted(loop.iterations ?? 0, "iteration")}`),
-    svg("rect", { x: low.x, y: high.y, width, height }),
-    svg("text", { x: low.x + 7, y: high.y + 14 }, label));
+  return {
+    frame: svg("g", { class: "loop" },
+      svg("title", {}, `${name}, ${counted(loop.iterations ?? 0, "iteration")}`),
+      svg("rect", { x: low.x, y: high.y, width, height })),
+    label: svg("text", { class: "label", x: low.x + 7, y: high.y + 14 }, label),
+  };
 }
 
 /**
@@ -104,19 +106,21 @@ export function graphPane(func, code) {
     onPick(element, () => amend(functionRoute(func, { block: block.address })));
     return [block, element];
   }));
-  const frames = new Map(layout.loop.map(([[index], corners]) => {
-    const element = drawLoop(data.loops[index], corners);
-    onPick(element, () => amend(loopRoute(data.loops[index])));
-    return [data.loops[index], element];
+  const loops = new Map(layout.loop.map(([[index], corners]) => {
+    const drawn = drawLoop(data.loops[index], corners);
+    onPick(drawn.frame, () => amend(loopRoute(data.loops[index])));
+    return [data.loops[index], drawn];
   }));
   const highestCount = Math.max(1, ...layout.edge.map(([[, , count]]) => count));
   const [width, height] = layout.box.slice(2).map((length) => length + 2 * PADDING);
   const picture = svg("svg", { viewBox: `${-PADDING} ${PADDING - height} ${width} ${height}` },
-    [...frames.values()], layout.edge.map((edge) => drawEdge(edge, highestCount)),
+    Array.from(loops.values(), ({ frame }) => frame),
+    layout.edge.map((edge) => drawEdge(edge, highestCount)),
+    Array.from(loops.values(), ({ label }) => label),
     [...boxes.values()]);
   const { scroller, controls, fitOnce } = zoomable(picture, width, height);
   const note = boxes.size < code.blocks.length
-    ? `hottest ${boxes.size} of ${inFull(code.blocks.length)} blocks`
+    ? `${boxes.size} of ${inFull(code.blocks.length)} blocks`
     : counted(boxes.size, "block");
   const [markChosen, markCursor] = [marker("chosen"), marker("cursor")];
 
@@ -125,7 +129,8 @@ export function graphPane(func, code) {
       scroller),
     show({ cursor, instructions, loop }) {
       fitOnce();
-      markChosen([...instructions.map(({ block }) => boxes.get(block)), loop && frames.get(loop)]);
+      const frame = loop && loops.get(loop)?.frame;
+      markChosen([...instructions.map(({ block }) => boxes.get(block)), frame]);
       markCursor([boxes.get(cursor.block)]);
       reveal(scroller, boxes.get(cursor.block));
     },

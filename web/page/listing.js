@@ -12,7 +12,7 @@ const CHUNK = 100; // rows that the browser lays out only once they come into si
  * @param {HTMLElement} body
  */
 export function pane(name, title, extras, body) {
-  return html("section", { class: `card pane ${name}` },
+  return html("section", { class: `card pane ${name}`, "data-pane": name },
     html("header", {}, html("h2", {}, title), extras), body);
 }
 

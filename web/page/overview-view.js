@@ -53,6 +53,7 @@ export function overviewView() {
 
   /** @param {URLSearchParams} route */
   function update(route) {
+    flame.update(route);
     if (shownRoute === `#${route}`) return;
     shownRoute = `#${route}`;
     const shown = TABLES.find(({ key }) => key === route.get("table")) ?? TABLES[0];
@@ -61,7 +62,6 @@ export function overviewView() {
       { href: addressOf(tableRoute(table)), "aria-current": table === shown },
       table.title, html("small", {}, inFull(table.count(wordsOf(search.value)))))));
     holder.replaceChildren(...shown.render(route));
-    flame.update(route);
   }
 
   return {

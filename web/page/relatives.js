@@ -11,11 +11,13 @@ import { iterationColumns } from "./tables.js";
 
 /**
  * @param {string} title
+ * @param {Route} selection in the function that a link leads to
  * @returns {Column<Call>[]}
  */
-function callColumns(title) {
+function callColumns(title, selection = {}) {
   return [
-    textColumn(title, (call) => data.functions[call.func].name, (call) => functionRoute(call.func)),
+    textColumn(title, (call) => data.functions[call.func].name,
+      (call) => functionRoute(call.func, selection)),
     {
       key: "total",
       title: "beneath",
@@ -49,9 +51,9 @@ function card(rows, columns) {
 }
 
 /** @param {Code} code */
-export function relatives({ callers, callees, loops }) {
+export function relatives({ func, callers, callees, loops }) {
   return html("div", { class: "relatives" },
-    card(callers, callColumns("Callers")),
+    card(callers, callColumns("Callers", { calling: func.name })),
     card(callees, callColumns("Callees")),
     card(loops, [nestColumn, shareColumn(), totalColumn, cpiColumns[0], ...iterationColumns]));
 }

@@ -35,8 +35,11 @@ export function chosenBy(code, route) {
   const block = code.blocks.find(({ address }) => address === blockAt);
   const line = code.lines.find((row) => row.line === number && data.files[row.file].path === path);
   const loop = code.loops.find((row) => row.address === loopAt && (!depth || row.depth === depth));
+  const callee = route.get("calling");
+  const isNamed = (/** @type {Instruction} */ { address, calls }) =>
+    address === at || calls.some(({ func }) => data.functions[func].name === callee);
   const instructions = block?.instructions ?? line?.instructions ?? code.instructions.filter(
-    (instruction) => (loop ? isWithin(instruction.block, loop) : instruction.address === at));
+    (instruction) => (loop ? isWithin(instruction.block, loop) : isNamed(instruction)));
   if (instructions.length > 0) return { cursor: byHeat(instructions)[0], instructions, line, loop };
   const [cursor] = byHeat(code.instructions);
   return { cursor, instructions: [cursor] };

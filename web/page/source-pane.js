@@ -2,7 +2,7 @@
 import { cpiColumns, executedColumn, shareBar, shareColumn } from "./columns.js";
 import { data, fileName, metricName, partOf } from "./data.js";
 import { html, marker, reveal } from "./dom.js";
-import { inChunks, listing, onPick, pane, ROW_HEIGHT } from "./listing.js";
+import { inChunks, listing, onPick, pane } from "./listing.js";
 import { amend, lineRoute } from "./route.js";
 
 /**
@@ -49,16 +49,16 @@ export function sourcePane(func, code) {
   function rowIfKnown(file, number) {
     const [line, text] = [lineAt.get(`${file} ${number}`), data.files[file].lines?.[number]];
     if (!line && text === undefined) return [];
-    const element = row(line,
+    const made = row(line,
       html("span", { class: "cell line" }, String(number)), html("span", { class: "code" }, text));
     longest = Math.max(longest, text?.replaceAll("\t", "    ").length ?? 0);
     if (line) {
-      rowOf.set(line, element);
-      onPick(element, () => amend(lineRoute(func, line)));
+      rowOf.set(line, made);
+      onPick(made, () => amend(lineRoute(func, line)));
     } else {
-      element.classList.add("idle");
+      made.classList.add("idle");
     }
-    return [element];
+    return [made];
   }
 
   const rows = code.stored.excerpts.flatMap(([file, first, last], index, all) => [
@@ -70,14 +70,19 @@ export function sourcePane(func, code) {
   const shownFile = html("span", { class: "note" });
   const [markChosen, markCursor] = [marker("chosen"), marker("cursor")];
 
+  const element = pane("source", "Source", [shownFile], scroller);
+  element.classList.toggle("textless", longest === 0);
+
   return {
-    element: pane("source", "Source", [shownFile], scroller),
+    element,
     show({ cursor, instructions, line = cursor.lines[0] }) {
       const lines = new Set(instructions.flatMap((instruction) => instruction.lines));
       markChosen([...lines].map((each) => rowOf.get(each)));
       markCursor([rowOf.get(line)]);
-      shownFile.textContent = line ? fileName(line.file) : "";
-      reveal(scroller, rowOf.get(line), ROW_HEIGHT);
+      const { problem } = data.files[line?.file] ?? {};
+      shownFile.textContent = line ? fileName(line.file) + (problem ? `: ${problem}` : "") : "";
+      shownFile.classList.toggle("problem", problem !== undefined);
+      reveal(scroller, rowOf.get(line));
     },
   };
 }

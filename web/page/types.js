@@ -100,7 +100,7 @@
  * A function's code, unpacked.
  * @typedef {{func: number, count?: number, total?: number}} Call
  * @typedef {Costs & {address: string, count?: number, loop?: Loop, instructions: Instruction[],
- *   successors: {block: Block, count: number}[]}} Block
+ *   successors: {block: Block, count: number}[], adjoining?: Block}} Block
  * @typedef {Costs & {index: number, address: string, text: string, block: Block, calls: Call[],
  *   inlined?: string, lines: Line[]}} Instruction its own line is first, then the inlined calls'
  * @typedef {Costs & {file: number, line: number, inlined?: number, instructions: Instruction[]}}

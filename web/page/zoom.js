@@ -4,7 +4,9 @@ import { button, html } from "./dom.js";
 const STEP = 1.25;
 const SMALLEST = 0.05;
 const LARGEST = 2;
-const SMALLEST_LEGIBLE = 0.75;
+const LEAST_LEGIBLE = 0.65;
+const LEGIBLE = 0.85;
+const SCROLLBAR = 12; // pixels
 const DRAG_PIXELS = 4;
 
 /** @param {HTMLElement} scroller */
@@ -60,7 +62,9 @@ export function zoomable(picture, width, height) {
       button("Fit", "Show the whole graph", () => zoomTo(fitting()))),
     /** Chooses the first scale, once the picture is in the document. */
     fitOnce() {
-      if (scale === 0) zoomTo(Math.max(fitting(), SMALLEST_LEGIBLE));
+      if (scale > 0) return;
+      const across = (scroller.clientWidth - SCROLLBAR) / width;
+      zoomTo(Math.max(fitting(), across < LEAST_LEGIBLE ? LEGIBLE : Math.min(across, LEGIBLE)));
     },
   };
 }

@@ -18,6 +18,7 @@ local catalog = {}
 ---@field functions luacpi.Numbering
 ---@field loops luacpi.Numbering
 ---@field files luacpi.Numbering paths
+---@field described table<string, true> the paths of the modules that have lines
 local Catalog = {}
 Catalog.__index = Catalog
 
@@ -33,6 +34,12 @@ local function numbering(first)
     local _ = number[item]
   end
   return { items = items, number = number }
+end
+
+---@param module luacpi.Module
+---@return boolean
+function Catalog:has_lines(module)
+  return self.described[module.path] or false
 end
 
 ---@param row luacpi.Costs
@@ -87,6 +94,10 @@ end
 function catalog.new(profile)
   local metric = summary.is_timed(profile) and "cycles" or "executed"
   local everything = { all = true, by = metric }
+  local tables, described = profile.tables, {}
+  for module in pairs(collections.set(tables.lines:column("module"))) do
+    described[tables.modules:get(module, "path")] = true
+  end
   return setmetatable({
     profile = profile,
     metric = metric,
@@ -94,6 +105,7 @@ function catalog.new(profile)
     functions = numbering(profile:functions(everything)),
     loops = numbering(profile:loops(everything)),
     files = numbering(),
+    described = described,
   }, Catalog)
 end
 

@@ -117,7 +117,7 @@ end
 ---@return table
 function code.describe(catalog, func, sources)
   local blocks, callees = func:blocks({ all = true }), func:callees()
-  local places = sources:has_lines(func.module) and source_places.new(catalog, func) or nil
+  local places = catalog:has_lines(func.module) and source_places.new(catalog, func) or nil
   local record = {
     callers = describe_calls(catalog, func:callers()),
     callees = describe_calls(catalog, callees),

@@ -13,15 +13,8 @@ local LONGEST_LINE = 400 -- columns
 ---@field catalog luacpi.Catalog
 ---@field ranges table<string, integer[][]> by path
 ---@field module table<string, luacpi.Module> by path
----@field described table<string, true> the paths of the modules that have lines
 local Excerpts = {}
 Excerpts.__index = Excerpts
-
----@param module luacpi.Module
----@return boolean
-function Excerpts:has_lines(module)
-  return self.described[module.path] or false
-end
 
 ---@param func luacpi.Function
 ---@param lines { file: integer, line: integer }[] that its code comes from
@@ -83,12 +76,7 @@ end
 ---@param catalog luacpi.Catalog
 ---@return luacpi.Excerpts
 function excerpts.new(catalog)
-  local tables, described = catalog.profile.tables, {}
-  for module in pairs(collections.set(tables.lines:column("module"))) do
-    described[tables.modules:get(module, "path")] = true
-  end
-  local self = { catalog = catalog, ranges = {}, module = {}, described = described }
-  return setmetatable(self, Excerpts)
+  return setmetatable({ catalog = catalog, ranges = {}, module = {} }, Excerpts)
 end
 
 return excerpts

@@ -1,6 +1,7 @@
 -- The part of the page's data that is read at once: the summary and the tables.
 local collections = require("luacpi.collections")
 local flame = require("luacpi.html.flame")
+local listing = require("luacpi.rows.listing")
 local luacpi = require("luacpi")
 local summary = require("luacpi.summary")
 local text = require("luacpi.text")
@@ -109,14 +110,18 @@ end
 ---@return table<string, any[]>
 function overview.rows(catalog)
   local profile, by = catalog.profile, catalog.metric
-  local rows = { lines = {} }
+  local rows = {}
   for _, name in ipairs({ "modules", "functions", "loops", "threads" }) do
     rows[name] = profile[name](profile, { by = by })
   end
   rows.instructions = profile:instructions({ by = by, limit = MOST_INSTRUCTIONS })
-  for _, line in ipairs(profile:lines({ by = by })) do
-    rows.lines[#rows.lines + 1] = #rows.lines < MOST_LINES and line.file and line or nil
+  local lines = {}
+  for _, module in ipairs(catalog.modules.items) do
+    for _, line in ipairs(catalog:has_lines(module) and module:lines({ by = by }) or {}) do
+      lines[#lines + 1] = line.file and line or nil
+    end
   end
+  rows.lines = table.move(listing.ranked(lines, by, "executed"), 1, MOST_LINES, 1, {})
   return rows
 end
 
