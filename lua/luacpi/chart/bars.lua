@@ -19,6 +19,7 @@ local bars = {}
 ---@field align? "left"|"right"
 ---@field widest? number longer text is shortened
 ---@field shorten? "end"|"start"
+---@field optional? boolean left out, to make room, if the bars that it describes are a trifle
 
 ---@class luacpi.Series
 ---@field name string
@@ -37,8 +38,9 @@ local bars = {}
 local PAGE_WIDTH, PAGE_HEIGHT, MARGIN = 760, 1075, 36 -- the proportions of A4
 local RIGHT = PAGE_WIDTH - MARGIN
 local ROW, BAR, BASELINE, GAP, SECTION = 12, 9, 8.8, 10, 20
-local TITLE_HEIGHT, AXIS_HEIGHT, FOOT_HEIGHT, TICK_SPACING = 24, 30, 14, 55
+local TITLE_HEIGHT, AXIS_HEIGHT, FOOT_HEIGHT, TICK_SPACING = 24, 30, 14, 36
 local WIDEST_LABEL, WIDEST_NAME, THINNEST = 170, 150, 0.4
+local TRIFLE = 0.05
 local GREY, WHITE = "#b4bac6", "#ffffff"
 
 local TITLE = { size = 16, font = "bold", colour = chart.INK }
@@ -72,11 +74,14 @@ function Layout:place_columns()
   for index, column in ipairs(self.plot.columns) do
     local style =
       { size = 8, font = column.font, colour = column.colour or chart.INK, align = column.align }
-    local width = 0
+    local width, described, whole = 0, 0, 0
     for _, row in ipairs(self.plot.rows) do
-      width = math.max(width, chart.width(row.cells[index] or "", style))
+      local cell = row.cells[index]
+      width = math.max(width, chart.width(cell or "", style))
+      described = described + (cell and row.value or 0)
+      whole = whole + (row.aside and 0 or row.value)
     end
-    if width > 0 then
+    if width > 0 and not (column.optional and described < TRIFLE * whole) then
       width = math.min(math.max(width, chart.width(column.title, SMALL)), column.widest or RIGHT)
       local anchor = column.align == "right" and x + width or x
       table.insert(self.columns, { index = index, x = anchor, width = width, style = style })
@@ -211,6 +216,7 @@ function Layout:draw_bar(row, y)
   for offset = 14, whole > length + 1 and 19 or 0, 5 do
     canvas:line({ x - offset - 2, top + BAR, x - offset + 2, top }, WHITE, 2)
   end
+  canvas:rectangle(x + 2, y + 2, chart.width(label, SMALL) + 4, ROW - 4, WHITE) -- hides the grid
   canvas:text(x + 4, y + BASELINE, label, SMALL)
 end
 
@@ -221,6 +227,9 @@ function Layout:draw_rows(page)
     local row = self.plot.rows[index]
     if self:opens_section(index, page) then
       self:draw_section(row.section, y)
+      if index == 1 or row.section ~= self.plot.rows[index - 1].section then
+        self.canvas:bookmark(row.section.name, y)
+      end
       y = y + SECTION
     elseif row.ruled and index > page.first then
       self.canvas:line({ MARGIN, y, RIGHT, y }, chart.RULE, 0.5)

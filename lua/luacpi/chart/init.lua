@@ -19,6 +19,7 @@ local chart = {}
 ---@field circle fun(self, x: number, y: number, radius: number, colour: string)
 ---@field line fun(self, points: number[], colour: string, width: number) through x, y, x, y, ...
 ---@field text fun(self, x: number, baseline: number, value: string, style: luacpi.TextStyle)
+---@field bookmark fun(self, title: string, y: number) an entry in the viewer's table of contents
 ---@field finish fun(self) completes the file, and leaves it open
 
 chart.INK, chart.MUTED, chart.RULE, chart.BAND = "#1c2330", "#667085", "#dde1e8", "#eef1f6"

@@ -8,7 +8,7 @@ local pdf = {}
 local CATALOGUE, PAGE_TREE, INFORMATION = 1, 2, 3 -- the objects that are written last
 local FONT = "/%s << /Type /Font /Subtype /Type1 /BaseFont /%s /Encoding /WinAnsiEncoding >>\n"
 local FONTS = FONT:format("sans", "Helvetica") .. FONT:format("bold", "Helvetica-Bold")
-  .. FONT:format("mono", "Courier")
+  .. FONT:format("mono", "Courier-Bold")
 local ALIGNMENT = { centre = 0.5, right = 1 }
 
 ---@class luacpi.PdfCanvas: luacpi.Canvas
@@ -17,6 +17,7 @@ local ALIGNMENT = { centre = 0.5, right = 1 }
 ---@field written integer bytes
 ---@field offsets integer[] of each object
 ---@field pages string[] references to them
+---@field bookmarks { title: string, page: integer, y: number }[]
 ---@field operators? string[] of the open page
 ---@field width number
 ---@field height number
@@ -115,11 +116,33 @@ function Canvas:text(x, baseline, value, style)
   self:draw("BT %srg /%s %g Tf %s %s ET", colour, style.font or "sans", style.size, place, operator)
 end
 
+function Canvas:bookmark(title, y)
+  table.insert(self.bookmarks, { title = title, page = #self.pages + 1, y = self.height - y })
+end
+
+---The outline is a list of consecutive objects, after the one that heads it.
+---@return string # its entry in the catalogue
+function Canvas:write_outline()
+  local head, count = #self.offsets + 1, #self.bookmarks
+  if count == 0 then
+    return ""
+  end
+  self:object(("<< /First %d 0 R /Last %d 0 R /Count %d >>"):format(head + 1, head + count, count))
+  for index, mark in ipairs(self.bookmarks) do
+    self:object(("<< /Title %s /Dest [%s /XYZ null %.2f null] /Parent %d 0 R%s%s >>"):format(
+      unicode_string(mark.title), self.pages[mark.page], mark.y, head,
+      index > 1 and (" /Prev %d 0 R"):format(head + index - 1) or "",
+      index < count and (" /Next %d 0 R"):format(head + index + 1) or ""))
+  end
+  return (" /Outlines %d 0 R"):format(head)
+end
+
 function Canvas:finish()
   self:end_page()
   local tree = "<< /Type /Pages /Count %d /Kids [\n%s\n] /Resources << /Font <<\n%s>> >> >>"
   local pages = tree:format(#self.pages, table.concat(self.pages, "\n"), FONTS)
-  local catalogue = ("<< /Type /Catalog /Pages %s >>"):format(self:object(pages, PAGE_TREE))
+  local catalogue = ("<< /Type /Catalog /Pages %s%s >>"):format(
+    self:object(pages, PAGE_TREE), self:write_outline())
   local information = ("<< /Title %s /Producer (luacpi) >>"):format(unicode_string(self.title))
   local trailer = ("trailer\n<< /Size %d /Root %s /Info %s >>\n"):format(
     #self.offsets + 1, self:object(catalogue, CATALOGUE), self:object(information, INFORMATION))
@@ -135,7 +158,9 @@ end
 ---@param title string
 ---@return luacpi.Canvas
 function pdf.new(file, title)
-  local canvas = { file = file, title = title, written = 0, offsets = { 0, 0, 0 }, pages = {} }
+  local canvas = {
+    file = file, title = title, written = 0, offsets = { 0, 0, 0 }, pages = {}, bookmarks = {},
+  }
   setmetatable(canvas, Canvas):write("%PDF-1.5\n")
   return canvas
 end

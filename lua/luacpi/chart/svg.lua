@@ -71,6 +71,8 @@ function Canvas:text(x, baseline, value, style)
     character_data(value))
 end
 
+function Canvas.bookmark() end -- SVG has no table of contents
+
 function Canvas:finish()
   local width, height = self.width, self.height
   self.file:write(HEAD:format(width, height, width, height, character_data(self.title)))

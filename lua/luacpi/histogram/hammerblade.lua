@@ -172,7 +172,7 @@ function hammerblade.select(tally, range, series)
   for index, run in ipairs(runs) do
     blocks[index] = histogram.block_of(run)
   end
-  return { blocks = blocks, metric = "cycles", whole = tally.total, series = series, remarks = {} }
+  return { blocks = blocks, metric = "cycles", whole = tally.total, series = series }
 end
 
 return hammerblade

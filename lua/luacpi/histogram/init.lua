@@ -17,7 +17,7 @@ local histogram = {}
 ---@field whole integer how much of that there is in all the code
 ---@field series luacpi.CostSeries[]
 ---@field kind_of? fun(instruction: luacpi.Instruction): string its series, unless it has `parts`
----@field remarks string[]
+---@field method? string how the metric was measured
 ---@field problem? string a name that chose nothing
 
 ---@param word string

@@ -11,7 +11,9 @@ local COLD_PERCENT, SHORT_PLOT = 0.1, 60 -- by default, so few bars are not wort
 local UNITS = { cycles = "cycles", executed = "instructions executed" }
 
 local CODE = { title = "instruction", font = "mono", widest = 200 }
-local SOURCE = { title = "source", colour = chart.MUTED, widest = 90, shorten = "start" }
+local SOURCE =
+  { title = "source", colour = chart.MUTED, widest = 90, shorten = "start", optional = true }
+local COUNT = { title = "executed", align = "right", colour = chart.MUTED }
 
 ---What a block contributes to a plot.
 ---@class luacpi.PlotEntry
@@ -108,8 +110,7 @@ local by_pc = {
   title = "PC histogram",
   noun = "PC",
   columns = {
-    { title = "PC", font = "mono" }, CODE, SOURCE,
-    { title = "executed", align = "right", colour = chart.MUTED },
+    { title = "PC", font = "mono", colour = chart.MUTED }, CODE, SOURCE, COUNT,
     { title = "CPI", align = "right" },
     { title = "share", align = "right" },
   },
@@ -152,7 +153,7 @@ local by_block = {
   columns = {
     { title = "block (share @ IPC)", font = "mono" },
     { title = "costliest instruction", font = "mono", widest = 160 },
-    SOURCE,
+    SOURCE, COUNT,
   },
 }
 
@@ -171,7 +172,7 @@ function by_block.add_bars(plot, entry, rows)
   local label = ("%s-%s (%.0f%%%s)"):format(padded(block.address),
     padded(instructions[#instructions].address), 100 * plot:share_of(bar.value),
     ipc and " @ " .. ipc or "")
-  bar.cells = { label, costliest.text, source_of(costliest) }
+  bar.cells = { label, costliest.text, source_of(costliest), text.short(block.count) }
   rows[#rows + 1] = bar
 end
 
@@ -246,10 +247,10 @@ function Plot:totals(narrowed_to)
   local amount = (is_exact and text.count or text.short)(self.total)
   local totals = ("%s %s"):format(amount, UNITS[selection.metric])
   if not narrowed_to then
-    return totals .. "."
+    return totals
   end
   local share = text.percent(self.total / math.max(selection.whole, 1))
-  return ("%s (%s of all) in %s."):format(totals, share, narrowed_to)
+  return ("%s (%s of all) in %s"):format(totals, share, narrowed_to)
 end
 
 ---@class luacpi.PlotSettings
@@ -266,8 +267,8 @@ function Plot:chart(kind, settings)
     kind.add_bars(self, entry, rows)
   end
   rows[#rows + 1] = cold[1] and self:cold_bar(kind, cold)
-  local figures = { self:totals(settings.narrowed_to), table.unpack(self.selection.remarks) }
-  local remarks = { settings.subject, table.concat(figures, " ") }
+  local remarks = { settings.subject, self:totals(settings.narrowed_to) }
+  remarks[#remarks + 1] = self.selection.method
   remarks[#remarks + 1] = session.filter and "Only where " .. session.filter.expression
   remarks[#remarks + 1] = not rows[1] and "No code matches." or nil
   return {

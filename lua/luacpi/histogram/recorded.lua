@@ -79,9 +79,9 @@ local function method_of(profile, metric)
       or "Too few samples fell here"
     return cause .. ", so the bars show instructions executed."
   end
-  local source = profile.cycles_estimated and "estimated from" or "from"
-  local method = ("Cycles are %s %s samples"):format(source, text.count(profile.samples))
-  return method .. (profile.collectors.counts and "; ~ marks a figure that rests on fewer than 30."
+  local source = profile.cycles_estimated and "CPU time" or "the cycle counter"
+  local method = ("From %s samples of %s"):format(text.count(profile.samples), source)
+  return method .. (profile.collectors.counts and ". ~ marks a figure that rests on few."
     or ". Without counts there is no disassembly, and each PC is a block.")
 end
 
@@ -105,7 +105,7 @@ function recorded.select(profile, range, options)
     blocks = blocks, metric = metric, whole = profile[metric] or 0, problem = problem,
     series = profile.collectors.counts and SERIES or SAMPLED,
     kind_of = profile.collectors.counts and kind_of or function() return "sampled" end,
-    remarks = { method_of(profile, metric) },
+    method = method_of(profile, metric),
   }
 end
 
