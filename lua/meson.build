@@ -75,6 +75,7 @@ embedded = files(
   'luacpi/rows/part.lua',
   'luacpi/rows/process.lua',
   'luacpi/rows/profile.lua',
+  'luacpi/rows/scan.lua',
   'luacpi/rows/stack.lua',
   'luacpi/rows/thread.lua',
   'luacpi/script.lua',
@@ -88,7 +89,15 @@ embedded = files(
   'luacpi/yaml.lua',
 )
 
-sources += files('native.c', 'pack.c', 'plain_json.c', 'scripts.c', 'sort.c', 'views.c')
+sources += files(
+  'native.c',
+  'pack.c',
+  'plain_json.c',
+  'row_writer.c',
+  'scripts.c',
+  'sort.c',
+  'views.c',
+)
 sources += custom_target(
   input: embedded + scripts + page_files,
   output: 'embedded.c',

@@ -14,6 +14,7 @@
 #include "lua/embedded.h"
 #include "lua/pack.h"
 #include "lua/plain_json.h"
+#include "lua/row_writer.h"
 #include "lua/sort.h"
 #include "lua/views.h"
 #include "profile/file.h"
@@ -180,6 +181,7 @@ static int open_native(lua_State *lua)
         {"pack", pack_string},
         {"plain_json", plain_json},
         {"sort", sort_ids},
+        {"row_writer", row_writer_new},
         {"terminal_width", native_terminal_width},
         {"create", native_create},
         {"modified", native_modified},

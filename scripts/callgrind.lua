@@ -1,7 +1,8 @@
+local collections = require("luacpi.collections")
 local luacpi = require("luacpi")
 local text = require("luacpi.text")
 
-local UNKNOWN = "???"
+local UNKNOWN, NONE = "???", {}
 
 ---The format spells a name out once, and gives only its number after that.
 ---@return fun(name: string): string
@@ -47,14 +48,13 @@ local function measured(profile)
 end
 
 ---@param func luacpi.Function
----@return table<luacpi.Instruction, { callee: luacpi.Function, site: luacpi.Site }[]>
-local function calls_by_instruction(func)
+---@return table<integer, { callee: luacpi.Function, site: luacpi.Site }[]>
+local function calls_by_address(func)
   local calls = {}
   for _, call in ipairs(func:callees()) do
     for _, site in ipairs(call.sites) do
       if site.total_executed and (site.count or 0) > 0 then -- the format demands both
-        calls[site.instruction] = calls[site.instruction] or {}
-        table.insert(calls[site.instruction], { callee = call.callee, site = site })
+        collections.append(calls, site.address, { callee = call.callee, site = site })
       end
     end
   end
@@ -84,17 +84,17 @@ return {
     end
 
     local function write_function(func)
-      local current, calls = func.file or UNKNOWN, calls_by_instruction(func)
+      local current, calls = func.file or UNKNOWN, calls_by_address(func)
       file:write("\nob=", object(func.module.path), "\nfl=", source(current),
         "\nfn=", symbol(names[func]), "\n")
-      for _, row in ipairs(func:instructions({ all = true })) do
+      for row in func:scan("instructions", { all = true }) do
         if row.file and row.file ~= current then
           current = row.file
           file:write("fi=", source(current), "\n")
         end
         local position = ("0x%x %d "):format(row.address, row.line or 0)
         file:write(position, costs(row.executed, row.cycles, row.samples), "\n")
-        for _, call in ipairs(calls[row] or {}) do
+        for _, call in ipairs(calls[row.address] or NONE) do
           write_call(func, current, position, call.callee, call.site)
         end
       end

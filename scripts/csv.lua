@@ -10,7 +10,7 @@ local INSTRUCTION = {
   { "disassembly", "text" }, { "func_name", "func.name" }, { "inlined_func", "inlined" },
   { "line", function(row) return row.file and row.file .. ":" .. row.line or "?:?" end },
   { "block", "block.address", text.hex },
-  { "loop", "loop.address", text.hex },
+  { "loop", "block.loop.address", text.hex },
   "category", "share", "cpi_error", "raw_samples", "cpi_withheld",
 }
 local BLOCK = {
@@ -69,8 +69,8 @@ return {
       luacpi.note("writing %s", path)
       return csv.writer(file, ...)
     end
-    export.stream(profile, "instructions", writer("inst.csv", INSTRUCTION, events))
-    export.stream(profile, "blocks", writer("block.csv", BLOCK, costs, events))
+    writer("inst.csv", INSTRUCTION, events)(profile:scan("instructions"))
+    writer("block.csv", BLOCK, costs, events)(profile:scan("blocks"))
     writer("loop.csv", LOOP, events)(profile:loops())
     writer("function.csv", FUNCTION, costs, export.TOTALS, events)(profile:functions())
     writer("line.csv", LINE, costs, events)(profile:lines())

@@ -46,7 +46,8 @@ return {
       return json.writer(file, ...)
     end
 
-    file:write("{", json.members(PROFILE, costs, events)(profile))
+    file:write("{")
+    json.members(file, PROFILE, costs, events)(profile)
     array("processes", PROCESS, costs, events)(profile:processes())
     array("threads", THREAD, costs, events)(profile:threads())
     array("modules", MODULE, costs, events)(profile:modules())
@@ -58,9 +59,8 @@ return {
     array("loops", WITHIN, LOOP, costs, totals, events)(profile:loops())
     array("lines", LINE, costs, events)(profile:lines())
     if not options.brief then
-      export.stream(profile, "blocks", array("blocks", WITHIN, BLOCK, costs, events))
-      export.stream(profile, "instructions",
-        array("instructions", WITHIN, INSTRUCTION, costs, events))
+      array("blocks", WITHIN, BLOCK, costs, events)(profile:scan("blocks"))
+      array("instructions", WITHIN, INSTRUCTION, costs, events)(profile:scan("instructions"))
     end
     file:write(closing, "}\n")
   end,

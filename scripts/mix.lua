@@ -1,11 +1,10 @@
-local export = require("luacpi.export")
+local costs = require("luacpi.rows.costs")
 local layout = require("luacpi.table")
 local text = require("luacpi.text")
 
 local PREFIXES = { lock = true, rep = true, repe = true, repne = true, bnd = true, notrack = true }
-local FEW_SAMPLES = 30
 
----@class luacpi.Tally
+---@class luacpi.MixTally
 ---@field name string
 ---@field executed integer
 ---@field cycles integer
@@ -15,8 +14,8 @@ local FEW_SAMPLES = 30
 ---@param instruction luacpi.Instruction
 ---@return string
 local function mnemonic(instruction)
-  local first, second = instruction.text:match("(%S*) ?(%S*)")
-  return PREFIXES[first] and first .. " " .. second or first
+  local first = instruction.text:match("^%S*")
+  return PREFIXES[first] and instruction.text:match("^%S* ?%S*") or first
 end
 
 ---@param instruction luacpi.Instruction
@@ -28,7 +27,7 @@ local function access(instruction)
   return instruction.stores and "store" or "none"
 end
 
----@param tallies table<string, luacpi.Tally>
+---@param tallies table<string, luacpi.MixTally>
 ---@param name string
 ---@param instruction luacpi.Instruction
 local function add(tallies, name, instruction)
@@ -40,17 +39,17 @@ local function add(tallies, name, instruction)
   tally.withheld = tally.withheld or instruction.cpi_withheld
 end
 
----@param tally luacpi.Tally
+---@param tally luacpi.MixTally
 ---@return string?
 local function cpi(tally)
-  local mark = tally.samples < FEW_SAMPLES and "~" or ""
+  local mark = tally.samples < costs.FEW_SAMPLES and "~" or ""
   local is_known = text.shows_cpi(tally.samples) and not tally.withheld
   return is_known and mark .. text.ratio(tally.cycles / tally.executed) or nil
 end
 
 ---@param profile luacpi.Profile
 ---@param title string
----@param tallies table<string, luacpi.Tally>
+---@param tallies table<string, luacpi.MixTally>
 ---@param limit integer?
 local function show(profile, title, tallies, limit)
   local rows = {}
@@ -83,15 +82,13 @@ return {
   options = { limit = { default = 20, help = "how many mnemonics to show" } },
   report = function(profile, options)
     local categories, accesses, mnemonics = {}, {}, {}
-    export.stream(profile, "instructions", function(instructions)
-      for _, instruction in ipairs(instructions) do
-        if (instruction.executed or 0) > 0 then
-          add(categories, instruction.category or "other", instruction)
-          add(accesses, access(instruction), instruction)
-          add(mnemonics, mnemonic(instruction), instruction)
-        end
+    for instruction in profile:scan("instructions") do
+      if (instruction.executed or 0) > 0 then
+        add(categories, instruction.category or "other", instruction)
+        add(accesses, access(instruction), instruction)
+        add(mnemonics, mnemonic(instruction), instruction)
       end
-    end)
+    end
     local title = ("Instruction mix of %s"):format(text.escape(profile.command))
     print(text.paint(text.shorten(title, text.page_width()), "bold"))
     if not next(categories) then

@@ -17,18 +17,25 @@ function csv.cell(value)
   return cell:find('[,;"%c]') and '"' .. cell:gsub('"', '""') .. '"' or cell
 end
 
+---@type luacpi.ExportFormat
+local FORMAT = {
+  encode = csv.cell,
+  before = function(_, index) return index > 1 and "," or "" end,
+  ending = "\n",
+}
+
 ---Writes the header.
 ---@param file file*
 ---@param ... luacpi.ExportColumn[]
----@return fun(rows: any[]) # adds rows
+---@return fun(rows: any[]|function) # adds rows
 function csv.writer(file, ...)
-  local format, titles = export.formatter(csv.cell, ...)
+  local write, titles = export.writer(file, FORMAT, ...)
   for index, title in ipairs(titles) do
     file:write(csv.cell(title), index < #titles and "," or "\n")
   end
   return function(rows)
-    for _, row in ipairs(rows) do
-      file:write(format(row), "\n")
+    for row in export.each(rows) do
+      write(row)
     end
   end
 end

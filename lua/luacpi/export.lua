@@ -1,5 +1,6 @@
 -- What the exports say about each row, described once for CSV and JSON.
-local collections = require("luacpi.collections")
+local native = require("luacpi.native")
+local text = require("luacpi.text")
 
 local export = {}
 
@@ -64,80 +65,61 @@ local function encoder(encode)
   })
 end
 
--- The fields that are the same throughout a block that drew no sample, as nearly all blocks are.
-local UNIFORM = collections.set([[
-  module func block loop count executed samples raw_samples cycles raw_cycles share cpi cpi_error
-  ipc cpi_withheld
-]])
+---@class luacpi.ExportFormat
+---@field encode fun(value: any): string must write integers in plain digits
+---@field before fun(title: string, index: integer): string what stands ahead of a cell
+---@field ending string of a row
 
----@class luacpi.CompiledColumn
----@field index integer
----@field get luacpi.Getter
----@field encoded table<any, string>
----@field absent string
+---@param column luacpi.ExportColumn
+---@param index integer
+---@param format luacpi.ExportFormat
+---@return luacpi.WriterColumn
+local function compile(column, index, format)
+  local title, source, convert = column[1] or column, column[2] or column, column[3]
+  local is_hex_bare = format.encode("0x1") == "0x1"
+  local compiled = {
+    before = format.before(title, index),
+    absent = format.encode(nil),
+    cells = encoder(function(value)
+      return format.encode(convert and value and convert(value) or value)
+    end),
+    base = not convert and 10 or convert == text.hex and is_hex_bare and 16 or nil,
+  }
+  if type(source) == "string" then
+    local rest = source:match("%.(.*)")
+    compiled.field, compiled.get = source:match("^[^.]*"), rest and getter_of(rest)
+  else
+    compiled.get = source --[[@as luacpi.Getter]]
+  end
+  return compiled
+end
 
----@param lists luacpi.ExportColumn[][]
----@param encode fun(value: any, title: string): string
+---@param file file*
+---@param format luacpi.ExportFormat
+---@param ... luacpi.ExportColumn[]
+---@return fun(row: any) write
 ---@return string[] titles
----@return luacpi.CompiledColumn[] all
----@return luacpi.CompiledColumn[] varying
-local function compile(lists, encode)
-  local titles, all, varying = {}, {}, {}
-  for _, list in ipairs(lists) do
+function export.writer(file, format, ...)
+  local titles, columns = {}, {}
+  for _, list in ipairs({ ... }) do
     for _, column in ipairs(list) do
-      local title, field, format = column[1] or column, column[2] or column, column[3]
-      local is_named = type(field) == "string"
-      table.insert(titles, title)
-      table.insert(all, {
-        index = #titles,
-        get = is_named and getter_of(field --[[@as string]]) or field,
-        encoded = encoder(function(value)
-          return encode(format and value and format(value) or value, title)
-        end),
-        absent = encode(nil, title),
-      })
-      varying[#varying + 1] = not (is_named and UNIFORM[field:match("[^.]*")]) and all[#all] or nil
+      table.insert(titles, column[1] or column)
+      table.insert(columns, compile(column, #titles, format))
     end
   end
-  return titles, all, varying
+  return native.row_writer(file, columns, format.ending), titles
 end
 
----@param block luacpi.Block
----@return boolean
-local function is_unsampled(block)
-  return (block.samples or 0) + (block.cycles or 0) + (block.raw_samples or 0) == 0
-end
-
----@param encode fun(value: any, title: string): string
----@param ... luacpi.ExportColumn[]
----@return fun(row: any): string # a row's encoded values, between commas
----@return string[] titles
-function export.formatter(encode, ...)
-  local titles, all, varying = compile({ ... }, encode)
-  local cells, last_block, is_uniform = {}, nil, false
-  return function(row)
-    local block = row.block
-    local columns = is_uniform and block == last_block and varying or all
-    if block ~= last_block then
-      last_block, is_uniform = block, block and is_unsampled(block)
-    end
-    for position = 1, #columns do
-      local column = columns[position]
-      local value = column.get(row)
-      cells[column.index] = value == nil and column.absent or column.encoded[value]
-    end
-    return table.concat(cells, ",")
-  end, titles
-end
-
----Passes the instructions or blocks of a whole profile to `consume`, a function's worth at a time,
----so that they are never all in memory. They come in address order, the hottest function first.
----@param profile luacpi.Profile
----@param method "instructions"|"blocks"
----@param consume fun(rows: any[])
-function export.stream(profile, method, consume)
-  for _, func in ipairs(profile:functions({ all = true })) do
-    consume(func[method](func))
+---@param rows any[]|fun(): any an array or an iterator
+---@return fun(): any
+function export.each(rows)
+  if type(rows) == "function" then
+    return rows
+  end
+  local index = 0
+  return function()
+    index = index + 1
+    return rows[index]
   end
 end
 

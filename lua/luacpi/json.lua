@@ -52,24 +52,31 @@ function json.encode(value)
   return value == nil and "null" or tostring(value)
 end
 
+---@type luacpi.ExportFormat
+local FORMAT = {
+  encode = json.encode,
+  before = function(title, index) return (index > 1 and "," or "") .. member_starts[title] end,
+  ending = "",
+}
+
+---@param file file*
 ---@param ... luacpi.ExportColumn[]
----@return fun(row: any): string # the members of a row's object, in order, without the braces
-function json.members(...)
-  local function member(value, title)
-    return member_starts[title] .. json.encode(value)
-  end
-  return (export.formatter(member, ...))
+---@return fun(row: any) # writes the members of a row's object, in order, without the braces
+function json.members(file, ...)
+  return (export.writer(file, FORMAT, ...))
 end
 
 ---Writes the items of an array, an object to a line. The brackets are the caller's.
 ---@param file file*
 ---@param ... luacpi.ExportColumn[]
----@return fun(rows: any[]) # adds rows
+---@return fun(rows: any[]|function) # adds rows
 function json.writer(file, ...)
-  local members, opening = json.members(...), "\n{"
+  local members, opening = json.members(file, ...), "\n{"
   return function(rows)
-    for _, row in ipairs(rows) do
-      file:write(opening, members(row), "}")
+    for row in export.each(rows) do
+      file:write(opening)
+      members(row)
+      file:write("}")
       opening = ",\n{"
     end
   end

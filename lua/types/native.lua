@@ -51,6 +51,20 @@ function native.create(path) end
 ---@return string? identity the same under every name of the file
 function native.modified(path) end
 
+---@class luacpi.WriterColumn
+---@field before string written ahead of the cell
+---@field field string? of the row; while its value stays the same, so does the cell
+---@field get (fun(value: any): any)? is given that value unless it is nil, or else the row
+---@field cells table<any, string> the text for each value
+---@field absent string that for nil
+---@field base (10|16)? integers are written so, without `cells`
+
+---@param file file*
+---@param columns luacpi.WriterColumn[]
+---@param ending string written after each row
+---@return fun(row: any) write
+function native.row_writer(file, columns, ending) end
+
 ---@param pattern string as a shell takes it, with braces and `~`
 ---@return string[] paths sorted; those of folders end in a slash
 function native.glob(pattern) end

@@ -64,11 +64,24 @@ function Code:instructions(listing) end
 ---@return luacpi.Line[]
 function Code:lines(listing) end
 
+---The profile, a module, function, thread or process.
+---@class luacpi.Scannable
+local Scannable = {}
+
+---Iterates over blocks or instructions, several times quicker than listing them, and in constant
+---memory. They come in address order, the costliest function first. A row is valid only until the
+---next step, and must not be changed.
+---@param level "instructions"
+---@param listing? { all: boolean } whether to ignore --filter
+---@return fun(): luacpi.Instruction?
+---@overload fun(self, level: "blocks", listing?: { all: boolean }): fun(): luacpi.Block?
+function Scannable:scan(level, listing) end
+
 ---@class luacpi.Note
 ---@field topic string "side effect", "not counted", ...
 ---@field text string
 
----@class luacpi.Profile: luacpi.Code
+---@class luacpi.Profile: luacpi.Code, luacpi.Scannable
 ---@field command string the command line, quoted for a shell
 ---@field arguments string[] its words
 ---@field arch "x86_64"|"aarch64"
@@ -105,7 +118,7 @@ function Profile:processes(listing) end
 ---@return luacpi.Stack[]
 function Profile:stacks(listing) end
 
----@class luacpi.Module: luacpi.Code
+---@class luacpi.Module: luacpi.Code, luacpi.Scannable
 ---@field name string the file's name, or "[vdso]", or "[generated]"
 ---@field path string
 ---@field build_id string? hexadecimal
@@ -113,7 +126,7 @@ function Profile:stacks(listing) end
 ---@field index integer from 1, in the order of the profile
 ---@field module luacpi.Module itself, so that one filter suits every kind of row
 
----@class luacpi.Function: luacpi.Code, luacpi.Totals
+---@class luacpi.Function: luacpi.Code, luacpi.Totals, luacpi.Scannable
 ---@field name string demangled; "(0x1010)" where the binary has none
 ---@field mangled string? nil unless it differs from `name`
 ---@field module luacpi.Module
@@ -276,7 +289,7 @@ function Block:disassembly(texts, sizes) end
 ---@field line integer?
 
 ---The rows that it lists have only its own costs. Their `share` is still of the whole profile.
----@class luacpi.Thread: luacpi.Code
+---@class luacpi.Thread: luacpi.Code, luacpi.Scannable
 ---@field index integer from 1, in order of creation within its process
 ---@field name string?
 ---@field process luacpi.Process
@@ -287,7 +300,7 @@ local Thread = {}
 function Thread:stacks(listing) end
 
 ---The rows that it lists have only its own costs.
----@class luacpi.Process: luacpi.Code
+---@class luacpi.Process: luacpi.Code, luacpi.Scannable
 ---@field index integer from 1, in order of creation
 ---@field name string? the file name of `path`
 ---@field path string? of the last program that it executed

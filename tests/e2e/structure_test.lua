@@ -181,6 +181,33 @@ t.test("a limit gives the start of the full list", function()
   analysis.check_sums()
 end)
 
+t.test("a scan gives what the lists give, field for field", function()
+  analysis.record("threads")
+  local found = ask([[
+    local wrong, compared = {}, 0
+    local thread, module = profile:threads({ all = true })[2], named("work").module
+    for _, whole in ipairs({ profile, thread, module, named("work") }) do
+      for _, level in ipairs({ "blocks", "instructions" }) do
+        local step = whole:scan(level)
+        for _, func in ipairs(whole:functions({ all = true })) do
+          for _, row in ipairs(func[level](func)) do
+            local scanned = step()
+            for name, value in pairs(row) do
+              local is_list = name == "events" or name == "inlines"
+              wrong[name] = wrong[name] or not is_list and scanned[name] ~= value or nil
+            end
+            for name in pairs(scanned) do wrong[name] = wrong[name] or row[name] == nil or nil end
+            compared = compared + 1
+          end
+        end
+        wrong.surplus = wrong.surplus or step() and true
+      end
+    end
+    return { wrong, compared }]], "--filter 'address % 3 > 0'")
+  t.equal(found[1], {})
+  t.between(found[2], 1000, math.huge, "rows compared")
+end)
+
 t.test("the loop finder agrees with a naive one on random graphs", function()
   local script = t.quote(t.root .. "/tests/scripts/random_loops.lua")
   t.contains(t.ok("luacpi report " .. script), "agreed")

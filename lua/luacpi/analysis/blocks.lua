@@ -69,6 +69,18 @@ function Blocks:last(block)
   return blocks.instruction(block, self.length[block])
 end
 
+---@param block_ids integer[]
+---@return integer[]
+function Blocks:instructions_of(block_ids)
+  local ids = {}
+  for _, block in ipairs(block_ids) do
+    for instruction = blocks.instruction(block, 1), self:last(block) do
+      ids[#ids + 1] = instruction
+    end
+  end
+  return ids
+end
+
 ---@param instruction integer
 ---@return integer
 function Blocks:address_of(instruction)

@@ -44,6 +44,12 @@ function Lines:of(instruction)
 end
 
 ---@param row integer? of the `inlines` table
+---@return string?
+function Lines:name_of(row)
+  return row and self.analysis.tables.inlines:get(row, "name")
+end
+
+---@param row integer? of the `inlines` table
 ---@return luacpi.Inline[] # innermost first
 function Lines:inlines_from(row)
   local inlines = {}
@@ -94,9 +100,9 @@ end
 ---@return integer? first
 ---@return integer? last
 function Lines:range_of(block_ids)
-  local paths = {}
+  local all, paths = self.analysis.blocks, {}
   for _, block in ipairs(block_ids) do
-    for index = 1, self.analysis.blocks.length[block] do
+    for index = 1, self.described[all.module[block]] and all.length[block] or 0 do
       paths[#paths + 1] = path_of(self, blocks.instruction(block, index))
     end
   end

@@ -139,9 +139,11 @@ function Scope:loop_sum(loop, metric)
   return sums[loop]
 end
 
----@param self luacpi.Scope
 ---@return table<integer, true> blocks that a sample of any event landed on or was moved to
-local function sampled_blocks(self)
+function Scope:sampled_blocks()
+  if self.sampled then
+    return self.sampled
+  end
   local metrics, set = { "samples", "raw_samples" }, {}
   for _, name in ipairs(self.analysis.runs.event_names) do
     metrics[#metrics + 1] = "event " .. name
@@ -151,14 +153,14 @@ local function sampled_blocks(self)
       set[block] = true
     end
   end
+  self.sampled = set
   return set
 end
 
 ---@param ids integer[] blocks
 ---@return integer[] # those that ran or were sampled here
 function Scope:present(ids)
-  self.sampled = self.sampled or sampled_blocks(self)
-  local present, count, sampled = {}, self.count, self.sampled
+  local present, count, sampled = {}, self.count, self:sampled_blocks()
   for _, block in ipairs(ids) do
     present[#present + 1] = ((count[block] or 0) ~= 0 or sampled[block]) and block or nil
   end

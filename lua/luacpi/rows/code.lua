@@ -38,13 +38,7 @@ function small._blocks(row)
 end
 
 function small._instructions(row)
-  local length, ids = row._scope.analysis.blocks.length, {}
-  for _, block in ipairs(row:_blocks()) do
-    for index = 1, length[block] do
-      ids[#ids + 1] = blocks.instruction(block, index)
-    end
-  end
-  return ids
+  return row._scope.analysis.blocks:instructions_of(row:_blocks())
 end
 
 function small._loops()
@@ -89,11 +83,22 @@ function small.instructions(row, options)
 end
 
 function small.lines(row, options)
-  local scope = scope_of(row)
-  local lines = require("luacpi.rows.line").group(scope, row:_instructions())
+  local scope, has_whole_blocks = scope_of(row), row._instructions == small._instructions
+  local lines = require("luacpi.rows.line").group(scope,
+    has_whole_blocks and row:_blocks() or {}, has_whole_blocks and {} or row:_instructions())
   return listing.new(scope, options):take_ranked_rows(lines)
 end
 
+---@param row luacpi.Row a function, or something that holds whole ones
+local function scan(row, level, options)
+  local kind = ({ blocks = "block", instructions = "instruction" })[level]
+    or error('scan takes "blocks" or "instructions"', 2)
+  local scope = scope_of(row)
+  local functions, filter = row:functions({ all = true }), listing.new(scope, options).filter
+  return require("luacpi.rows.scan").rows(scope, kind, functions, filter)
+end
+
+code.scan, large.scan = scan, scan
 large.modules, large.functions, large.lines = small.modules, small.functions, small.lines
 large._instructions = small._instructions
 

@@ -42,7 +42,7 @@ function fields.calls(row)
   return not scope.threads and row.executed and scope.analysis.calls.count[row._id] or nil
 end
 
-local methods = { callers = call.callers_of }
+local methods = { callers = call.callers_of, scan = code.scan }
 
 function methods.callees(row)
   return call.callees_along(row._scope, row._scope.analysis.calls.outgoing[row._id])

@@ -3,6 +3,7 @@ local blocks = require("luacpi.analysis.blocks")
 local class = require("luacpi.rows.class")
 local code = require("luacpi.rows.code")
 local costs = require("luacpi.rows.costs")
+local native = require("luacpi.native")
 
 ---@type luacpi.Getters
 local fields = {
@@ -19,9 +20,8 @@ local fields = {
 }
 
 function fields.inlined(row)
-  local analysis = row._scope.analysis
-  local inline = select(3, analysis.lines:of(row._id))
-  return inline and analysis.tables.inlines:get(inline, "name")
+  local lines = row._scope.analysis.lines
+  return lines:name_of((select(3, lines:of(row._id))))
 end
 
 function fields.inlines(row)
@@ -30,13 +30,24 @@ function fields.inlines(row)
 end
 
 -- Rows do not keep their disassembly, which would double the memory of an export.
-local decoded_row, decoded = nil, {}
+local decoded = {}
+
+---@param row luacpi.Row
+local function decode(row)
+  local bytes, text, category, loads, stores = row.bytes, nil, nil, nil, nil
+  if bytes then
+    text, category, loads, stores =
+      native.disassemble(row._scope.analysis.runs.arch, bytes, row.address)
+    text, category = text or "(unknown)", category or "unknown"
+  end
+  decoded.id, decoded.scope = row._id, row._scope
+  decoded[1], decoded[2], decoded[3], decoded[4] = text, category, loads, stores
+end
 
 for position, name in ipairs({ "text", "category", "loads", "stores" }) do
   fields[name] = function(row)
-    if decoded_row ~= row then
-      decoded_row, decoded = row, { row._scope.analysis.blocks:disassemble(row._id) }
-      decoded = not decoded[1] and row.size and { "(unknown)", "unknown" } or decoded
+    if decoded.id ~= row._id or decoded.scope ~= row._scope then
+      decode(row)
     end
     return decoded[position]
   end

@@ -1,4 +1,5 @@
--- The rows of source lines. The `_id` of one is the array of its instructions.
+-- The rows of source lines. The `_id` of one has the `blocks` that lie wholly in it, and its other
+-- `instructions`. A module without lines is one row, which can hold a million instructions.
 local blocks = require("luacpi.analysis.blocks")
 local class = require("luacpi.rows.class")
 local code = require("luacpi.rows.code")
@@ -11,60 +12,86 @@ local line = {}
 ---@type luacpi.Getters
 local fields = {
   module = function(row) return row.func.module end,
-  file = function(row) return row._scope.analysis.lines:of(row._id[1]) end,
-  line = function(row) return select(2, row._scope.analysis.lines:of(row._id[1])) end,
+  file = function(row) return row._id.file end,
+  line = function(row) return row._id.line end,
 }
 
 class.keep(fields, { "func" }, function(row)
   local scope, executed = row._scope, {}
-  for _, instruction in ipairs(row._id) do
-    local block = blocks.split(instruction)
+  local function add(block, length)
     local func = scope.analysis.functions.of[block]
-    executed[func] = (executed[func] or 0) + (scope.count[block] or 0)
+    executed[func] = (executed[func] or 0) + (scope.count[block] or 0) * length
+  end
+  for _, block in ipairs(row._id.blocks) do
+    add(block, scope.analysis.blocks.length[block])
+  end
+  for _, instruction in ipairs(row._id.instructions) do
+    add(blocks.split(instruction), 1)
   end
   return scope:row("function", native.sort(collections.keys(executed), "descending", executed)[1])
 end)
 
 local methods = {}
 
--- The row keeps its sums: that of a module without lines can hold a million instructions.
 function methods._sum(row, metric)
-  local scope, key = row._scope, "_sum of " .. metric
-  local sum = rawget(row, key)
-  for _, instruction in ipairs(sum == nil and row._id or {}) do
-    local value = scope:instruction_sum(instruction, metric)
-    sum = value and value + (sum or 0) or sum
+  local scope, id = row._scope, row._id
+  local sum = id[metric]
+  if sum == nil then
+    local by_block = scope:sums("block", metric)
+    for _, block in ipairs(id.blocks) do
+      sum = by_block[block] and by_block[block] + (sum or 0) or sum
+    end
+    for _, instruction in ipairs(id.instructions) do
+      local value = scope:instruction_sum(instruction, metric)
+      sum = value and value + (sum or 0) or sum
+    end
+    id[metric] = sum or false
   end
-  row[key] = sum or false
   return sum or nil
 end
 
 function methods._instructions(row)
   local all, addresses = row._scope.analysis.blocks, {}
-  for _, instruction in ipairs(row._id) do
+  local ids = all:instructions_of(row._id.blocks)
+  collections.extend(ids, row._id.instructions)
+  for _, instruction in ipairs(ids) do
     addresses[instruction] = all.address[blocks.split(instruction)]
   end
-  return native.sort(row._id, "ascending", addresses)
+  return native.sort(ids, "ascending", addresses)
 end
 
 local Line = class.new("line", costs.own, code.small, { fields = fields, methods = methods })
 
 ---@param scope luacpi.Scope
----@param instructions integer[]
+---@param block_ids integer[]
+---@param instructions integer[] outside those blocks
 ---@return luacpi.Row[] # one for each module, file and line
-function line.group(scope, instructions)
+function line.group(scope, block_ids, instructions)
   local analysis, rows = scope.analysis, {}
-  local known = collections.memo(collections.groups)
-  for _, instruction in ipairs(instructions) do
-    local module = analysis.modules.of[analysis.blocks.module[blocks.split(instruction)]]
+  local all, known = analysis.blocks, collections.memo(collections.groups)
+  local function line_of(instruction)
+    local module = analysis.modules.of[all.module[blocks.split(instruction)]]
     local file, number = analysis.lines:of(instruction)
     local of_file = known[module][file or false]
-    local row = of_file[number or false]
-    if not row then
-      row = setmetatable({ _scope = scope, _id = {} }, Line)
-      of_file[number or false], rows[#rows + 1] = row, row
+    local id = of_file[number or false]
+    if not id then
+      id = { file = file, line = number, blocks = {}, instructions = {} }
+      of_file[number or false] = id
+      rows[#rows + 1] = setmetatable({ _scope = scope, _id = id }, Line)
     end
-    table.insert(row._id, instruction)
+    return id
+  end
+  for _, block in ipairs(block_ids) do
+    if analysis.lines.described[all.module[block]] then
+      for instruction = blocks.instruction(block, 1), all:last(block) do
+        table.insert(line_of(instruction).instructions, instruction)
+      end
+    else
+      table.insert(line_of(all:last(block)).blocks, block)
+    end
+  end
+  for _, instruction in ipairs(instructions) do
+    table.insert(line_of(instruction).instructions, instruction)
   end
   return rows
 end
