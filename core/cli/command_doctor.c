@@ -33,6 +33,7 @@ static void try_engine(enum engine_choice engine, struct count_status *status)
 static void examine(struct findings *found)
 {
     enum { ANY_FREQUENCY = 1000 };
+    require_own_proc();
     found->ptrace_refusal = ptrace_refusal();
     found->perf_error = perf_clock_refusal();
     found->has_cycle_counter =
@@ -120,9 +121,10 @@ static void print_advice(const struct findings *found)
     if (found->ptrace_refusal)
         printf("\nFor counts: %s.\n", found->ptrace_refusal);
     if (found->by_inline.refusal)
-        printf("\nFor fast counts: this machine refuses %s. The inline engine needs memfd_create "
-               "or shmget, mmap with PROT_EXEC and MAP_SHARED, mremap, and no `ulimit -v`.\n",
-               found->by_inline.refusal);
+        printf(
+            "\nFor fast counts: this machine refuses %s. The inline engine needs memfd_create "
+            "or shmget, mmap with PROT_EXEC and MAP_SHARED, mremap, and room under `ulimit -v`.\n",
+            found->by_inline.refusal);
     if (found->perf_error)
         printf("\nFor the perf sampler: %s.\n", perf_refusal_advice(found->perf_error));
     else if (!found->has_cycle_counter)

@@ -2,9 +2,15 @@
 
 #include "cli/options.h"
 
+static const char *gap(const struct command *command)
+{
+    return *command->synopsis ? " " : "";
+}
+
 void command_print_help(const struct command *command)
 {
-    printf("usage: luacpi %s %s\n\n%s\n", command->name, command->synopsis, command->details);
+    printf("usage: luacpi %s%s%s\n\n%s\n", command->name, gap(command), command->synopsis,
+           command->details);
     if (command->activities) {
         puts("\nOptions:");
         options_print(command->activities);
@@ -16,7 +22,7 @@ static void print_overview(void)
     puts("luacpi gives the cycles per instruction (CPI) of every instruction, block, loop,\n"
          "line and function of an unmodified program.\n");
     for (const struct command *const *command = commands; *command; command++)
-        printf("  luacpi %s %s\n      %s\n", (*command)->name, (*command)->synopsis,
+        printf("  luacpi %s%s%s\n      %s\n", (*command)->name, gap(*command), (*command)->synopsis,
                (*command)->summary);
     puts("  luacpi --version\n\nOptions:");
     options_print(RECORDS | REPORTS | LOADS);

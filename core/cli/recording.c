@@ -75,6 +75,7 @@ void recording_plan(struct recording *recording, struct options *options, unsign
                      .events = options->events.items,
                      .event_count = options->events.count},
     };
+    require_own_proc();
     if (!options->prepare) // which may yet build it
         recording->path = program_find(options->program[0]);
     folder_check(recording->folder);

@@ -13,6 +13,14 @@
 
 enum { YAMA_ADMIN_ONLY = 2, YAMA_NOBODY = 3 };
 
+void require_own_proc(void)
+{
+    char own[sizeof "4294967295"] = "";
+    if (readlink("/proc/self", own, sizeof own - 1) < 0 || strtol(own, NULL, 10) != getpid())
+        fail("cannot record: /proc is not mounted, or belongs to another PID namespace. Mount it "
+             "with `mount -t proc proc /proc`, or give unshare --mount-proc.");
+}
+
 // No security module is asked about a process that does not exist.
 static bool call_itself_is_refused(void)
 {

@@ -1,7 +1,10 @@
-// Whether this machine lets luacpi trace its own child, and if not, what would.
+// Whether this machine lets luacpi inspect and trace its own child, and if not, what would.
 #pragma once
 
 #include <sys/types.h>
+
+// Ends luacpi unless /proc is there and shows our processes under the IDs that we know them by.
+void require_own_proc(void);
 
 // Tries it. Returns NULL, or the cause of the refusal and the way out, valid until the next call.
 const char *ptrace_refusal(void);

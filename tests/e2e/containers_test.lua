@@ -137,6 +137,15 @@ for name, limits in pairs({ plain = "personality", hardened = HARDENED .. ",proc
   end)
 end
 
+t.test("luacpi can be a container's first process, but not with another's /proc", function()
+  if t.shell("unshare -rpf --mount-proc true").status ~= 0 then
+    t.skip("cannot make a PID namespace")
+  end
+  local line = "unshare -rpf %s luacpi record -q -- sh -c '(true &); exit 3'"
+  t.equal({ t.shell(line:format("--mount-proc")).status, recordings.runs() }, { 3, 2 })
+  recordings.refused(line:format(""), 125, "/proc", "--mount-proc")
+end)
+
 t.test("doctor says what is refused, what will be used, and how to get more", function()
   for _, case in ipairs({
     { DOCKER, 2, "the inline engine and the ptrace sampler", "For the perf sampler" },
