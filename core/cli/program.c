@@ -153,8 +153,9 @@ static void check_name_for_env(const char *path, char *argument)
 static void check_contents(const char *path, int depth)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return; // a program may be executable but not readable
+    if (descriptor < 0) // the kernel then hides its memory too
+        fail_with(EXIT_CANNOT_RUN,
+                  "cannot profile %s, because it cannot be read: %m. Try chmod +r.", path);
     char header[HEADER_SIZE + 1] = "";
     ssize_t size = read(descriptor, header, HEADER_SIZE);
     char *line = header + 2 + strspn(header + 2, " \t");

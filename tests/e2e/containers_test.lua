@@ -118,6 +118,11 @@ t.test("where only ptrace is refused, there are samples alone", function()
   recordings.refused(words .. "luacpi record --collect counts,samples -- true", 125, "SYS_PTRACE")
 end)
 
+t.test("a program that may be executed but not read is refused", function()
+  local words = under("personality")
+  recordings.refused("chmod 111 chains; " .. words .. "luacpi run -- ./chains", 126, "chmod +r")
+end)
+
 t.test("under another tracer, the error names it", function()
   local result = t.shell("luacpi record --collect counts -- "
     .. "env ASAN_OPTIONS=detect_leaks=0 luacpi record -o inner --collect counts -- true")
