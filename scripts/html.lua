@@ -6,7 +6,7 @@ return {
   about = "index.html, to explore in a browser",
   wants = { "counts", "totals", "samples" },
   options = {
-    graphs = { default = 200, help = "how many functions get a control-flow graph" },
+    graphs = { default = 500, help = "how many functions get a control-flow graph" },
     instructions = { default = 1000000, help = "leave out colder code past so many instructions" },
     source = { default = true, help = "include source text; --no-source leaves it out" },
     source_path = { many = true, value = "DIR", help = "look for source files here first" },

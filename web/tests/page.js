@@ -269,15 +269,16 @@ test("without Graphviz the page lacks only that pane", async (open) => {
   await expect(joined(page, ".assembly .row.chosen a"), /leaf/);
 });
 
-test("a crash of Graphviz costs one graph", async (open) => {
+test("crashes of Graphviz cost only the graph that causes one", async (open) => {
   needs("dot");
+  // It dies on the very first graph, and from then on after each one.
   shell(`mkdir flaky; cat >flaky/dot <<EOF
 #!/bin/sh
-mkdir crashed && kill -SEGV \\$\\$
-exec $(type -P dot) "\\$@"
+mkdir crashed || sed '/^}/q' | $(type -P dot) "\\$@"
+kill -SEGV \\$\\$
 EOF
     chmod +x flaky/dot`);
-  const folder = reported("crash", "", "PATH=$PWD/flaky:$PATH");
+  const folder = reported("crash", "--graphs 20", "PATH=$PWD/flaky:$PATH");
   await expect(joined(await open(folder, "#function=divide"), ".excuse"), /Graphviz failed/);
   await expect(joined(await open(folder, "#function=nest"), ".edge.back text"), /9,980/);
 });
@@ -293,7 +294,8 @@ test("options leave out source, code and rows, and the page says so", async (ope
   await expect(joined(filtered, ".notices"), /calls == 21/);
 });
 
-test("every function of a real run opens", async (open) => {
+test("every function of a real run opens, and has its graph", async (open) => {
+  needs("dot");
   const page = await open(usual(), "#rows=1000");
   const links = await linksOf(page);
   assert.ok(links.length > 20);
@@ -307,7 +309,8 @@ test("every function of a real run opens", async (open) => {
       const view = document.querySelector("main");
       const hasNonsense = /\b(NaN|undefined|Infinity)\b/.test(new XMLSerializer()
         .serializeToString(view));
-      if (hasNonsense || !view.querySelector(".assembly .cursor")) found.push(hash);
+      const isWhole = view.querySelector(".assembly .cursor") && view.querySelector(".block");
+      if (hasNonsense || !isWhole) found.push(hash);
     }
     return found;
   }, links);

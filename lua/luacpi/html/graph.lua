@@ -9,13 +9,14 @@ local text = require("luacpi.text")
 local graph = {}
 
 -- Layout time grows steeply with these. A larger function shows its hottest part.
-local MOST_BLOCKS, MOST_EDGES = 60, 120
+local MOST_BLOCKS, MOST_EDGES = 100, 180
 local WEIGHT_SCALE = 1e12 -- makes integers of shares
 local HEAVIEST = 8 -- how much more than a rare edge the most frequent one pulls
 
 -- Lengths are in inches of 72 pixels. web/page/graph-pane.js has the size of a box too.
+-- Without `newrank`, Graphviz 2.43 corrupts its heap on some graphs with clusters.
 local STYLE = [[
-graph [nodesep=0.22 ranksep=0.2 nslimit=4 nslimit1=4 mclimit=0.5 fontsize=11 labeljust=l]
+graph [nodesep=0.22 ranksep=0.2 newrank=true fontsize=11 labeljust=l]
 node [shape=box fixedsize=true label="" width=2.3 height=0.58]
 edge [fontsize=11 arrowsize=0.6]
 ]]

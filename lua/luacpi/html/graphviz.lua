@@ -4,7 +4,7 @@ local native = require("luacpi.native")
 
 local graphviz = {}
 
-local LEAST_SECONDS, GRAPHS_A_SECOND = 5, 40 -- its allowance of CPU time
+local LEAST_SECONDS, GRAPHS_A_SECOND = 5, 100 -- its allowance of CPU time
 local MOST_FAILURES = 3
 local NOT_FOUND = 127
 
@@ -51,7 +51,8 @@ local function run_dot(graphs, first)
   return assert(io.popen(COMMAND:format(path, path, LEAST_SECONDS + #graphs // GRAPHS_A_SECOND)))
 end
 
----A graph on which Graphviz crashes or times out is left out, and after a few such, the rest.
+---If dot crashes or times out, a new one goes on from there. A graph that fails even as the first
+---of its process is left out, and after a few such, the rest.
 ---@param graphs string[] in the DOT language
 ---@return fun(): table<integer, table>? # waits for the layouts; nil if Graphviz is not installed
 function graphviz.start(graphs)
@@ -59,6 +60,7 @@ function graphviz.start(graphs)
   return function()
     local layouts, done, failures = {}, 0, 0
     while pipe do
+      local done_before = done
       for placed in pipe:read("a"):gsub("\\\n", ""):gmatch("digraph.-\n}") do
         done = done + 1
         layouts[done] = read_layout(placed)
@@ -66,7 +68,9 @@ function graphviz.start(graphs)
       if select(3, pipe:close()) == NOT_FOUND then
         return nil
       end
-      done, failures = done + 1, failures + 1
+      if done == done_before then
+        done, failures = done + 1, failures + 1
+      end
       pipe = done < #graphs and failures < MOST_FAILURES and run_dot(graphs, done + 1) or nil
     end
     return layouts
