@@ -28,6 +28,7 @@ struct loop {
     struct map early_stops; // new threads that stopped before their creators reported them
     bool program_started, program_ended;
     pid_t first_stopped; // the thread that brought the news of the program's job-control stop
+    int stop_signal;     // delivered to the program since its last such stop
     bool has_spare_cpu;
     int64_t crowded_until_ns;
     int64_t alarm_ns; // no later than that of any repair
@@ -55,6 +56,8 @@ static void resume(struct loop *loop, struct thread *thread)
                                    [RESUME_TO_SYSCALL] = PTRACE_SYSCALL};
     int signal = thread->signal;
     thread->signal = 0;
+    if (signal >= SIGSTOP && signal <= SIGTTOU && thread->process->pid == loop->child.pid)
+        loop->stop_signal = signal;
     if (thread->detach) {
         family_record_name(&loop->family, thread);
         thread_go(thread, PTRACE_DETACH, signal);
@@ -212,17 +215,17 @@ static bool trap_is_pending(struct thread *thread)
     return false;
 }
 
+// A slow thread may report a stop that is already over, so each one needs a signal of its own.
 static void follow_job_control(struct loop *loop, struct thread *thread, enum stop_kind kind)
 {
-    siginfo_t signal;
     if (kind != STOP_GROUP && thread->tid == loop->first_stopped) {
         loop->first_stopped = 0;
         job_on_program_continue();
-    } else if (kind == STOP_GROUP && !loop->first_stopped &&
-               thread->process->pid == loop->child.pid &&
-               thread_request(thread, PTRACE_GETSIGINFO, 0, (uintptr_t)&signal)) {
+    } else if (kind == STOP_GROUP && !loop->first_stopped && loop->stop_signal &&
+               thread->process->pid == loop->child.pid) {
         loop->first_stopped = thread->tid;
-        job_on_program_stop(signal.si_signo);
+        job_on_program_stop(loop->stop_signal);
+        loop->stop_signal = 0;
     }
 }
 
