@@ -49,6 +49,19 @@ local function tidy(line)
   return text.shorten((start:gsub("[^\t]+", text.escape)), LONGEST_LINE)
 end
 
+---@param ranges integer[][]
+---@param lines string[]
+---@return table<string, string> # by number; as strings, the keys make an object in JSON
+local function lines_within(ranges, lines)
+  local found = {}
+  for _, range in ipairs(ranges) do
+    for number = range[2], math.min(range[3], #lines) do
+      found[tostring(number)] = tidy(lines[number])
+    end
+  end
+  return found
+end
+
 ---Call it after all else that numbers files.
 ---@param options { source: boolean, source_path: string[] }
 ---@return table[] # a record for each file
@@ -60,13 +73,8 @@ function Excerpts:describe(options)
       record.problem = "left out by --no-source"
     elseif self.ranges[path] then
       local file = source.read(path, options.source_path)
-      record.problem, record.lines = source.problem(file, self.module[path]), file and {}
-      for _, range in ipairs(file and self.ranges[path] or {}) do
-        for number = range[2], math.min(range[3], #file.lines) do
-          -- As strings, the keys make an object in JSON.
-          record.lines[tostring(number)] = tidy(file.lines[number])
-        end
-      end
+      record.problem = source.problem(file, self.module[path])
+      record.lines = file and lines_within(self.ranges[path], file.lines)
     end
     files[index] = record
   end

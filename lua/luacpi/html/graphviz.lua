@@ -56,7 +56,7 @@ end
 ---@param graphs string[] in the DOT language
 ---@return fun(): table<integer, table>? # waits for the layouts; nil if Graphviz is not installed
 function graphviz.start(graphs)
-  local pipe = graphs[1] and run_dot(graphs, 1)
+  local pipe = graphs[1] and run_dot(graphs, 1) ---@type file*?
   return function()
     local layouts, done, failures = {}, 0, 0
     while pipe do
