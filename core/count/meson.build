@@ -13,7 +13,6 @@ sources += files(
   'inline/layout.c',
   'inline/links.c',
   'inline/requests.c',
-  'inline/shared.c',
   'inline/translate.c',
   'pacing.c',
   'signals.c',

@@ -7,6 +7,7 @@ sources += files(
   'loop.c',
   'mappings.c',
   'permission.c',
+  'shared.c',
   'stop.c',
   'thread.c',
   'transfers.c',

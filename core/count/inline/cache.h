@@ -8,7 +8,7 @@
 
 #include "arch/emit.h"
 #include "count/engine.h"
-#include "count/inline/shared.h"
+#include "tracee/shared.h"
 
 struct block {
     struct indexed at;     // its native address

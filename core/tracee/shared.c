@@ -1,7 +1,7 @@
 // Each zone is a sparse shared object, of which the program first maps a single page. mremap with
 // an old size of 0 maps any amount from that page on. So later pieces need no descriptor, and no
 // right that the program might have given up.
-#include "count/inline/shared.h"
+#include "tracee/shared.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
