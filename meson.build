@@ -17,6 +17,7 @@ subdir('third_party')
 
 # Each folder adds its own files.
 sources = []
+stub_sources = [] # of code that is copied into the program: see core/probe/stub.h
 subdir('arch')
 subdir('core')
 subdir('scripts')
@@ -24,8 +25,19 @@ subdir('web')
 subdir('lua')
 
 includes = include_directories('.', 'core', 'arch' / arch)
+stub_options = {
+  'c_args': cc.get_supported_arguments(
+    '-mgeneral-regs-only', '-mno-outline-atomics', '-ffreestanding', '-fno-jump-tables',
+    '-fno-stack-protector', '-fno-tree-switch-conversion', '-fno-tree-loop-distribute-patterns',
+    '-fno-reorder-blocks-and-partition', '-fno-sanitize=all', '-fno-profile-arcs',
+  ),
+  'include_directories': includes,
+  'override_options': ['optimization=2', 'b_lto=false'],
+}
+stubs = static_library('stubs', stub_sources, kwargs: stub_options)
 core = declare_dependency(
-  link_with: static_library('luacpi', sources, include_directories: includes, dependencies: libraries),
+  link_with: static_library('luacpi', sources, link_whole: stubs,
+                            include_directories: includes, dependencies: libraries),
   include_directories: includes,
   dependencies: libraries,
 )

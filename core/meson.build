@@ -1,6 +1,7 @@
 subdir('base')
 subdir('cli')
 subdir('count')
+subdir('probe')
 subdir('profile')
 subdir('sample')
 subdir('symbols')

@@ -1,6 +1,7 @@
 // Copied code reaches its lane through x18, whose own value stays in the lane. It borrows x16 and
 // x17, always together, and never touches the flags.
 #include "encode.h"
+#include "probe/stub.h"
 #include "saved.h"
 
 const uint64_t emit_reach = UINT64_C(7) << 28;
@@ -265,9 +266,7 @@ void emit_pad(struct emitter *emitter, uint32_t site, remote_address target)
 
 uint64_t emit_clock(void)
 {
-    uint64_t time;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(time));
-    return time;
+    return stub_clock();
 }
 
 struct relocated emit_syscall(struct emitter *emitter, struct original instruction)

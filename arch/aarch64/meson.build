@@ -2,6 +2,8 @@
 sources += files(
   'copy.c',
   'decode.c',
+  'detour.c',
+  'detour_routines.S',
   'emit.c',
   'emulate.c',
   'registers.c',

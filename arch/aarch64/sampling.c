@@ -1,5 +1,6 @@
 // The AArch64 side of arch/sampling.h. DWARF, ptrace and perf_event order the registers alike.
 #include "arch/sampling.h"
+#include "probe/stub.h"
 
 #include <signal.h>
 #include <string.h>
@@ -23,9 +24,7 @@ struct frame_registers frame_registers_of_perf(const uint64_t *values)
 // Signatures take the same bits in every process. On a CPU without them, xpaclri is a nop.
 uint64_t return_address_plain(uint64_t saved)
 {
-    register uint64_t link __asm__("x30") = saved;
-    __asm__("xpaclri" : "+r"(link));
-    return link;
+    return stub_plain_address(saved);
 }
 
 size_t call_pushed_size(void)

@@ -1,6 +1,8 @@
 # What collecting needs on an x86-64 host.
 sources += files(
   'decode.c',
+  'detour.c',
+  'detour_routines.S',
   'emit.c',
   'emulate.c',
   'registers.c',

@@ -192,6 +192,11 @@ bool function_at(struct module *module, uint64_t address, struct function *funct
     return true;
 }
 
+const symbol_list *module_symbols(struct module *module)
+{
+    return &functions_of(module->original)->symbols;
+}
+
 bool module_function_at(struct place place, struct function_bounds *bounds)
 {
     struct function function;

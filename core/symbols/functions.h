@@ -1,7 +1,7 @@
 // A module's code, divided into functions that do not overlap.
 #pragma once
 
-#include "symbols/module.h"
+#include "symbols/symbol_table.h"
 
 // A contiguous part of a function.
 struct function {
@@ -12,6 +12,8 @@ struct function {
 };
 
 bool function_at(struct module *module, uint64_t address, struct function *function);
+
+const symbol_list *module_symbols(struct module *module);
 
 // The caller frees these names, which are as the linker saw them. NULL if there is none.
 char *function_name(struct module *module, const struct function *function);

@@ -64,6 +64,7 @@ static bool add_table(symbol_list *symbols, const struct elf_file *file, const c
                                 .name = string_at(table.names, raw->st_name),
                                 .exported = ELF64_ST_BIND(raw->st_info) != STB_LOCAL,
                                 .weak = ELF64_ST_BIND(raw->st_info) == STB_WEAK,
+                                .indirect = ELF64_ST_TYPE(raw->st_info) == STT_GNU_IFUNC,
                                 .obsolete = is_obsolete(versions, index)};
         if (ELF64_ST_TYPE(raw->st_info) == STT_FILE) // GNU ld lists hidden symbols under no name
             source = *symbol.name ? index : 0;

@@ -21,6 +21,7 @@ struct symbol {
     uint32_t kind : 2;
     uint32_t exported : 1;
     uint32_t weak : 1;
+    uint32_t indirect : 1; // a resolver
     uint32_t obsolete : 1; // kept for old programs, such as cfree
 };
 

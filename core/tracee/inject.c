@@ -42,10 +42,11 @@ struct postponed {
 
 // Runs a thread that blocks all other signals to its next system call stop or signal. Returns
 // STOP_ENDED if it is being killed.
-static enum stop_kind run_to_stop(struct thread *thread, int send, struct postponed *postponed)
+static enum stop_kind run_to_stop(struct thread *thread, int request, int send,
+                                  struct postponed *postponed)
 {
     for (;; send = 0) {
-        thread_go(thread, PTRACE_SYSCALL, send);
+        thread_go(thread, request, send);
         if (thread->vanished)
             return STOP_ENDED;
         siginfo_t signal = {0};
@@ -91,8 +92,8 @@ long thread_inject(struct thread *thread, struct syscall call)
     syscall_prepare(thread_change_registers(thread), space->syscall_instruction, call);
     struct postponed postponed = {0};
     long result = -ESRCH;
-    bool entered = run_to_stop(thread, 0, &postponed) == STOP_SYSCALL;
-    if (entered && run_to_stop(thread, 0, &postponed) == STOP_SYSCALL)
+    bool entered = run_to_stop(thread, PTRACE_SYSCALL, 0, &postponed) == STOP_SYSCALL;
+    if (entered && run_to_stop(thread, PTRACE_SYSCALL, 0, &postponed) == STOP_SYSCALL)
         result = syscall_result(thread_registers(thread));
 
     thread_set_signal_mask(thread, mask);
@@ -111,10 +112,26 @@ void thread_deliver(struct thread *thread, const siginfo_t *signal)
         uint64_t mask = thread_signal_mask(thread);
         struct postponed postponed = {0};
         thread_set_signal_mask(thread, ~SIGNAL_BIT(SIGTRAP));
-        thread->at_signal_stop = run_to_stop(thread, SIGTRAP, &postponed) == STOP_SIGNAL;
+        thread->at_signal_stop =
+            run_to_stop(thread, PTRACE_SYSCALL, SIGTRAP, &postponed) == STOP_SIGNAL;
         thread_set_signal_mask(thread, mask);
         catch_up(thread, postponed);
     }
     thread_request(thread, PTRACE_SETSIGINFO, 0, (uintptr_t)signal);
     thread->signal = signal->si_signo;
+}
+
+int thread_step(struct thread *thread)
+{
+    const uint64_t forced = SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) |
+                            SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE);
+    uint64_t mask = thread_signal_mask(thread);
+    thread_set_signal_mask(thread, mask | ~forced);
+    struct postponed postponed = {0};
+    siginfo_t signal = {.si_signo = SIGTRAP};
+    thread->at_signal_stop = run_to_stop(thread, PTRACE_SINGLESTEP, 0, &postponed) == STOP_SIGNAL;
+    thread_request(thread, PTRACE_GETSIGINFO, 0, (uintptr_t)&signal);
+    thread_set_signal_mask(thread, mask);
+    catch_up(thread, postponed);
+    return signal.si_signo == SIGTRAP && signal.si_code > 0 ? 0 : signal.si_signo;
 }

@@ -144,3 +144,7 @@ void thread_deliver(struct thread *thread, const siginfo_t *signal);
 // for the stops inside a system call, and it drops a signal that was about to be delivered.
 // Returns the result, or a negated errno.
 long thread_inject(struct thread *thread, struct syscall call);
+
+// Has a stopped thread execute one instruction, which is no system call, and waits for it. Returns
+// 0, or the signal that it has stopped for instead. Like thread_inject, it drops a signal.
+int thread_step(struct thread *thread);

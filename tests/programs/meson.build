@@ -5,6 +5,7 @@ programs = {}
 subdir('analysis')
 subdir('cli')
 subdir('count')
+subdir('probe')
 subdir('sample')
 subdir('symbols')
 

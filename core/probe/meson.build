@@ -1,0 +1,11 @@
+sources += files(
+  'breakpoints.c',
+  'detours.c',
+  'images.c',
+  'names.c',
+  'probe.c',
+  'returns.c',
+  'rooms.c',
+  'thread_memory.c',
+)
+stub_sources += files('stub_runtime.c')
