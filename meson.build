@@ -28,8 +28,7 @@ includes = include_directories('.', 'core', 'arch' / arch)
 stub_options = {
   'c_args': cc.get_supported_arguments(
     '-mgeneral-regs-only', '-mno-outline-atomics', '-ffreestanding', '-fno-jump-tables',
-    '-fno-stack-protector', '-fno-tree-switch-conversion', '-fno-tree-loop-distribute-patterns',
-    '-fno-reorder-blocks-and-partition', '-fno-sanitize=all', '-fno-profile-arcs',
+    '-fno-stack-protector', '-fno-sanitize=all', '-fno-profile-arcs',
   ),
   'include_directories': includes,
   'override_options': ['optimization=2', 'b_lto=false'],

@@ -123,9 +123,11 @@ static void handle(void *collector, const struct event *event)
 {
     struct probes *probes = collector;
     struct thread *thread = event->thread;
+    if (!thread)
+        return tell(probes, event);
     if (event->kind == EVENT_EXEC || event->kind == EVENT_BORN)
         start_thread(probes, thread, event->creator);
-    if (thread && !thread->data)
+    if (!thread->data)
         return;
 
     switch (event->kind) {

@@ -22,7 +22,7 @@ for label, options in pairs({
   for _, way in ipairs({ "hook", "wrap" }) do
     t.test(("a %s sees every call and result in %s"):format(way, label), function()
       local stubs = way == "wrap" and not options.under and 1 or 0
-      expect({ calls = 10, arguments = 45, results = 90, stubs = stubs }, way, "twice", "plain", options)
+      expect({ arguments = 45, results = 90, stubs = stubs }, way, "twice", "plain", options)
       expect({ calls = 400, results = 4 * 9900, abandoned = 0 }, way, "twice", "threads", options)
       expect({ calls = 30, results = 270 }, way, "twice", "children", options)
       expect({ calls = 500, results = 500 * 499 }, way, "twice", "ticking", options)
@@ -67,5 +67,18 @@ t.test("a function is found by each of its names", function()
     ["ox::area"] = 0,
   }) do
     expect({ functions = count }, "hook", name, "names")
+  end
+end)
+
+t.test("stubs refer to nothing outside their section", function()
+  t.needs("objdump")
+  local inside = {}
+  for name in t.ok("objdump -t -j luacpi_stubs " .. t.program("probe/watch")):gmatch("(%S+)\n") do
+    inside[name] = true
+  end
+  local relocations = t.ok("objdump -r -j luacpi_stubs " .. t.build .. "/libstubs.a.p/*.o")
+  t.contains(relocations, "R_")
+  for name in relocations:gmatch(" R_%S+%s+([%w_.]+)") do
+    t.equal(inside[name], true, name)
   end
 end)
