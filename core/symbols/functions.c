@@ -165,18 +165,19 @@ static uint64_t find_entry(struct functions *functions, const struct function *p
     return whole && whole->start == entry ? entry : part->start;
 }
 
-static bool unnamed_at(const struct functions *functions, uint64_t address,
-                       struct function *function)
+static bool unnamed_at(struct functions *functions, uint64_t address, struct function *function)
 {
     struct range range;
-    if (!unwind_index_find(&functions->unwind, address, &range))
+    uint64_t whole;
+    if (!unwind_index_find(&functions->unwind, address, &range, &whole))
         return false;
     size_t below = COUNT_UP_TO(&functions->named, address);
     if (below)
         range.start = higher_of(range.start, functions->named.items[below - 1].end);
     if (below < functions->named.count)
         range.end = lower_of(range.end, functions->named.items[below].start);
-    *function = (struct function){.start = range.start, .end = range.end, .entry = range.start};
+    *function = (struct function){
+        .start = range.start, .end = range.end, .entry = whole ? whole : range.start};
     return true;
 }
 
@@ -259,7 +260,7 @@ void functions_free(struct functions *functions)
         return;
     VEC_FREE(&functions->symbols);
     VEC_FREE(&functions->named);
-    VEC_FREE(&functions->unwind.entries);
+    unwind_index_free(&functions->unwind);
     VEC_FREE(&functions->slots);
     map_free(&functions->by_name);
     free(functions);

@@ -47,9 +47,16 @@ static uint8_t address_encoding(const Dwarf_CIE *common)
     return DW_EH_PE_absptr;
 }
 
-static bool read_range(const struct unwind_index *index, const Dwarf_CFI_Entry *entry,
-                       struct range *range)
+// What an entry says about its code.
+struct described {
+    struct range range;
+    bool has_frame; // already at its first instruction, so that no call can lead there
+};
+
+static bool read_description(const struct unwind_index *index, const Dwarf_CFI_Entry *entry,
+                             struct described *code)
 {
+    struct range *range = &code->range;
     Dwarf_CFI_Entry common;
     Dwarf_Off next;
     if (dwarf_cfi_cie_p(entry) || read_entry(index, entry->fde.CIE_pointer, &next, &common) != 0 ||
@@ -62,7 +69,13 @@ static bool read_range(const struct unwind_index *index, const Dwarf_CFI_Entry *
     range->end = range->start + read_pointer(&cursor, encoding & FORMAT_MASK, 0);
     // A signal trampoline's entry starts a byte early, for unwinders that look before the address.
     range->start += strchr(common.cie.augmentation, 'S') && range->start % 2;
-    return !cursor.failed && range->start < range->end;
+    bool is_whole = !cursor.failed && range->start < range->end;
+    if (common.cie.augmentation[0] == 'z')
+        read_bytes(&cursor, read_leb128(&cursor, false));
+    uint8_t first = read_byte(&cursor);
+    code->has_frame = first == DW_CFA_def_cfa || first == DW_CFA_def_cfa_offset ||
+                      first == DW_CFA_def_cfa_register || first == DW_CFA_def_cfa_expression;
+    return is_whole;
 }
 
 // The linker's table spares us a pass over every entry.
@@ -101,10 +114,10 @@ static void scan_frames(struct unwind_index *index)
     index->frames = section.bytes;
     index->frames_address = section.header.sh_addr;
     Dwarf_CFI_Entry entry;
-    struct range range;
+    struct described code;
     for (Dwarf_Off offset = 0, next; read_entry(index, offset, &next, &entry) == 0; offset = next)
-        if (read_range(index, &entry, &range))
-            VEC_PUSH(&index->entries, (struct unwind_entry){range.start, offset});
+        if (read_description(index, &entry, &code))
+            VEC_PUSH(&index->entries, (struct unwind_entry){code.range.start, offset});
     SORT_BY_ADDRESS(&index->entries);
 }
 
@@ -115,13 +128,38 @@ void unwind_index_read(struct unwind_index *index, const struct elf_file *file)
         scan_frames(index);
 }
 
+void unwind_index_free(struct unwind_index *index)
+{
+    VEC_FREE(&index->entries);
+    map_free(&index->wholes);
+}
+
 uint64_t unwind_index_next(const struct unwind_index *index, uint64_t address)
 {
     size_t below = COUNT_UP_TO(&index->entries, address);
     return below < index->entries.count ? index->entries.items[below].start : UINT64_MAX;
 }
 
-bool unwind_index_find(const struct unwind_index *index, uint64_t address, struct range *range)
+// GCC describes a cold part straight after its function, and the linker puts its code further down.
+static void find_cold_parts(struct unwind_index *index)
+{
+    Dwarf_CFI_Entry entry;
+    Dwarf_Off last_common = 0;
+    struct described code, last = {0};
+    index->knows_cold_parts = true;
+    for (Dwarf_Off offset = 0, next; read_entry(index, offset, &next, &entry) == 0; offset = next) {
+        if (!read_description(index, &entry, &code))
+            continue;
+        if (code.has_frame && !last.has_frame && code.range.start < last.range.start &&
+            entry.fde.CIE_pointer == last_common)
+            map_slot(&index->wholes, code.range.start, 0)->number = last.range.start;
+        last = code;
+        last_common = entry.fde.CIE_pointer;
+    }
+}
+
+bool unwind_index_find(struct unwind_index *index, uint64_t address, struct range *range,
+                       uint64_t *whole)
 {
     size_t below = COUNT_UP_TO(&index->entries, address);
     if (below == 0)
@@ -129,8 +167,14 @@ bool unwind_index_find(const struct unwind_index *index, uint64_t address, struc
     const struct unwind_entry *nearest = &index->entries.items[below - 1];
     Dwarf_CFI_Entry entry;
     Dwarf_Off next;
-    if (read_entry(index, nearest->offset, &next, &entry) != 0 || !read_range(index, &entry, range))
+    struct described code;
+    if (read_entry(index, nearest->offset, &next, &entry) != 0 ||
+        !read_description(index, &entry, &code))
         return false;
+    if (code.has_frame && !index->knows_cold_parts)
+        find_cold_parts(index);
+    *whole = map_get(&index->wholes, code.range.start, 0).number;
+    *range = code.range;
     range->start = higher_of(range->start, nearest->start);
     if (below < index->entries.count)
         range->end = lower_of(range->end, nearest[1].start);

@@ -14,7 +14,7 @@ local script = {}
 ---@field values table<string, any> of its options
 ---@field is_set_up? boolean
 
-local LARGEST_MIB = 16
+local LARGEST_MIB, EISDIR = 16, 21
 local FIELD_TYPES = {
   about = "string",
   needs = "table or function",
@@ -68,8 +68,10 @@ local function read(path)
   if not file then
     return nil, "cannot open " .. problem
   end
-  local bytes, cause = file:read(LARGEST_MIB << 20)
-  if cause or file:read(0) then
+  local bytes, cause, code = file:read(LARGEST_MIB << 20)
+  if code == EISDIR then
+    return nil, path .. " is a folder, not a script; put a pattern such as './block*' in quotes"
+  elseif cause or file:read(0) then
     cause = cause or ("a script may have at most %d MiB"):format(LARGEST_MIB)
     return nil, ("cannot read %s: %s"):format(path, cause)
   end
@@ -102,6 +104,7 @@ local function compile(name)
   local chunk
   if code then
     chunk, problem = load(code, "@" .. path, "t")
+    problem = code:find("^\27") and path .. " is not Lua source text" or problem
   end
   if problem and native.modified(path) and not path:find("%.lua$") then
     local advice = "%s is not a Lua script (%s). A program to profile goes after --"

@@ -121,7 +121,16 @@ local function ungrouped(digits, mark)
   return groups > 0 and lead:find("^[1-9]%d?%d?$") and digits:gsub("%D", "") or nil
 end
 
----Reads a count, which may have separators of thousands, or zeros after the point.
+---@param word string
+---@return string? # the digits of "1.730e+03", unless some have been rounded away
+local function unscaled(word)
+  local lead, fraction, power = word:match("^(%d)[.,]?(%d*)e%+?(%d%d?)$")
+  local length = tonumber(power)
+  local is_whole = length and #fraction >= length and not fraction:find("[^0]", length + 1)
+  return is_whole and lead .. fraction:sub(1, length) or nil
+end
+
+---Reads a count, which may have separators of thousands, zeros after the point, or an exponent.
 ---@param cell string
 ---@return integer? # nil if it is none, or could be either of two, like 1.000
 function Sheet:count(cell)
@@ -133,7 +142,7 @@ function Sheet:count(cell)
       return nil
     end
     local whole = word:match("^(.*)[.,]00?$") or word
-    digits = whole:match("^%d+$") or whole:match("^(%d+)[.,]0000+$")
+    digits = unscaled(word) or whole:match("^%d+$") or whole:match("^(%d+)[.,]0000+$")
     for _, candidate in ipairs(GROUP_MARKS) do
       digits = digits or ungrouped(whole, candidate)
     end

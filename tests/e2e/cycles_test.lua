@@ -174,3 +174,23 @@ t.test("runs that differ have no CPI", function()
   analysis.record("timing", "other_path", "--prepare 'rm -f ran'")
   t.equal(ask("return profile.disagreements"), {})
 end)
+
+t.test("runs that read different amounts have no CPI", function()
+  t.ok("luacpi record --prepare 'head -c 1000000 /dev/zero >> data' -- cksum data")
+  local reason = ask([[return profile.cpi_withheld or "none"]])
+  assert(reason:find("read 1,0..,... bytes, and the sampled run 2,0"), reason)
+end)
+
+-- Few machines that run the tests have the counter, so its reading is put in by hand.
+t.test("the hardware's instruction count may be 4% off, and not 7%", function()
+  analysis.record("stalls")
+  local function reason(factor)
+    return ask(([[
+      local run = profile._scope.analysis.runs.sampled[1]
+      run.hardware_instructions = math.floor(profile.executed * %s)
+      return profile.cpi and "kept" or profile.cpi_withheld]]):format(factor))
+  end
+  t.equal({ reason(0.96), reason(1.04) }, { "kept", "kept" })
+  t.contains(reason(0.93), "the counted run executed")
+  t.contains(reason(1.07), "the counted run executed")
+end)

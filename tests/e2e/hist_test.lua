@@ -133,6 +133,7 @@ t.test("--pathpat plots each folder, and their sum", function()
   t.equal(labels(pdf_text("sums/bb_hist.pdf")), { "0x00000020-0x00000020 (100% @ 1.000)" })
   t.contains(pdf_text("block 1/pc_hist.pdf"), "No code matches")
   refused("luacpi report hist --pathpat './absent*'", 125, "./absent*", "matches no folder")
+  refused("luacpi report hist --pathpat ./block*", 125, "is a folder", "in quotes")
   refused("luacpi report -i block3 hist --pathpat './block*'", 125, "-i and --pathpat")
 end)
 
@@ -183,6 +184,7 @@ t.test("a file gives the same plots however it was saved", function()
     ["columns in another order"] = SIMULATED:gsub("([^\n]*),([^,\n]*)", "%2,%1"),
     thousands = SIMULATED:gsub("1100", '"1,100"'),
     ["thousands in German"] = semicolons:gsub("1100", "1.100"),
+    exponent = SIMULATED:gsub("1100", "1.1000E+03"),
     decimals = SIMULATED:gsub("(%d)\n", "%1.00\n"),
     ["commas in an instance"] = SIMULATED:gsub("%]%.y", "],y"),
     ["two files joined"] = SIMULATED:gsub("1100\n", "%0\u{feff}" .. HEADER),
@@ -261,11 +263,12 @@ t.test("a sampled profile's block has its share and IPC", function()
   local label = t.query([[
     local block = profile:blocks()[1]
     local rows = block:instructions()
-    print(("0x%08x-0x%08x (%.0f%% @ %s%.3f)"):format(block.address, rows[#rows].address,
-      100 * block.share, block.few_samples and "~" or "", block.ipc))]])[1]
+    print(("0x%08x-0x%08x (%.0f%% @ %.3f)"):format(block.address, rows[#rows].address,
+      100 * block.share, block.ipc))]])[1]
   local text = pdf_text("luacpi.out/bb_hist.pdf")
   t.contains(text, label)
   t.contains(text, "spin program")
+  t.contains(t.ok("qpdf --json --json-key=outlines luacpi.out/bb_hist.pdf"), '"title": "spin"')
   t.ok("luacpi run -q --collect samples hist -- ./program")
   t.contains(pdf_text("luacpi.out/pc_hist.pdf"), "spin program")
 end)
@@ -307,4 +310,15 @@ t.test("hostile names stay text in PDF and SVG", function()
   drawn(HEADER .. "a,0x10,<b>(\\&,1\n")
   t.contains(pdf_text("pc_hist.pdf"), "<b>(\\&")
   t.contains(xpath("pc_hist.svg", "string(/)"), "<b>(\\&")
+end)
+
+t.test("the manual's scatter plot draws the same points in PDF and SVG", function()
+  t.write("scatter.lua", t.read(t.root .. "/docs/histograms.md"):match("```lua\n(.-)```"))
+  t.ok("luacpi run --collect counts,totals,samples ./scatter.lua -- true")
+  local text = pdf_text("luacpi.out/scatter.pdf")
+  t.contains(text, "log size")
+  t.contains(text, "log executed")
+  local functions = tonumber(t.query("print(#profile:functions())")[1])
+  t.equal(tonumber(xpath("luacpi.out/scatter.svg", "count(//*[local-name()='circle'])")), functions)
+  t.equal(#all(t.read("luacpi.out/scatter.pdf"), "RG 4%.00 w"), functions)
 end)

@@ -107,10 +107,26 @@ t.test("scripts are found by name, with modules beside them", function()
   t.equal(t.read("printed"), "beside\n")
 end)
 
+t.test("a script runs however its editor saved it, and may come through a pipe", function()
+  local source = "-- first\nreturn { needs = {}, report = function() print(#[[a\nb]]) end }\n"
+  for name, saved in pairs({
+    CR = source:gsub("\n", "\r"),
+    ["shebang and CRLF"] = "#!/usr/bin/env lua\r\n" .. source:gsub("\n", "\r\n"),
+    ["UTF-16"] = "\xff\xfe" .. source:gsub(".", "%0\0"),
+  }) do
+    t.write("saved.lua", saved)
+    t.equal(t.ok("luacpi report saved.lua; cat saved.lua | luacpi report /dev/stdin"), "3\n3\n",
+      name)
+  end
+  t.ok("truncate -s 17M saved.lua")
+  t.contains(refusal("luacpi report saved.lua"), "at most 16 MiB")
+end)
+
 t.test("a faulty script is named with its line", function()
   for source, message in pairs({
     ["return function(\n\n)) end"] = "bad.lua:3:",
     ["local x\nreturn x.y"] = "bad.lua:2: attempt to index",
+    ["\27Lua"] = "bad.lua is not Lua source",
     ["return 5"] = "must return a function, or a table",
     ["return { report = print, needs = 'counts' }"] = "`needs` must be a table or function",
     ["return { report = print, needs = { 'cycles' } }"] = "the collectors are counts, totals",

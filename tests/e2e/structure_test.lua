@@ -83,6 +83,49 @@ t.test("a cold part belongs to its function, in a stripped binary too", function
   t.equal(ask("return profile:functions()[1].name"), ("(0x%x)"):format(with_symbols[1][1]))
 end)
 
+t.test("recursion through a cold part has the same totals once the binary is stripped", function()
+  local source = t.quote(t.root .. "/tests/programs/analysis/cold_recursion.c")
+  t.ok(("gcc -O2 -freorder-blocks-and-partition -o program %s"):format(source))
+  t.contains(t.ok("nm program"), "descend.cold")
+  local listing = [[return each(profile:functions(), function(f)
+    return { f.address, f.calls, f.executed, f.total_executed }
+  end)]]
+  local function functions(program)
+    t.ok(("luacpi record %s -- ./%s"):format(COUNTED, program))
+    return ask(listing, "--filter 'module.name:find(\"^prog\") and executed > 40'")
+  end
+  local expected = functions("program")
+  t.equal({ #expected, expected[1][2], expected[2][2] }, { 2, 5, 6 })
+  t.equal(expected[2][4], expected[1][3] + expected[2][3])
+  t.ok("strip program")
+  t.equal(functions("program"), expected)
+end)
+
+t.test("a function that runs on into the next has it as a callee", function()
+  analysis.record("shapes", "", COUNTED)
+  t.equal(costs_of("runs_on"), { 1, 2, 5 })
+  t.equal(calls_of("runs_on", "callees"), { { "run_into", 1, 3 } })
+end)
+
+t.test("a loop's source range is its own lines", function()
+  t.write("product.c", [[
+    __attribute__((noipa)) void product(double **a, double **b, double **c, int n) {
+      for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++) {
+          double sum = 0;
+          for (int k = 0; k < n; k++)
+            sum += (*a)[i * n + k] * (*b)[k * n + j];
+          (*c)[i * n + j] = sum;
+        }
+    }
+    int main(void) { static double m[3][64]; double *a = m[0], *b = m[1], *c = m[2];
+      product(&a, &b, &c, 8); }]])
+  t.ok(("gcc -O2 -g -o product product.c && luacpi record %s -- ./product"):format(COUNTED))
+  t.equal(ask([[return each(named("product"):loops(), function(loop)
+    return { loop.first_line, loop.last_line, loop.iterations }
+  end)]]), { { 2, 7, 8 }, { 3, 7, 64 }, { 5, 6, 512 } })
+end)
+
 t.test("blocks split where streams join and where functions meet", function()
   analysis.record("shapes", "", COUNTED)
   t.equal(ask([[return each(named("skips_prefix"):blocks(), function(block)
@@ -131,6 +174,15 @@ t.test("calls see through PLT stubs", function()
   t.equal(names("labs", "callers"), { only_jumps = 2 })
   t.equal(names("getpgrp", "callers"), { main = 1 })
   t.equal(ask([[return { named("getppid").calls, named("getppid@plt").calls }]]), { 5, 5 })
+  t.equal(ask([[for _, binder in ipairs(profile:functions()) do
+    for _, call in ipairs(binder:callers()) do
+      if call.name == ".plt" and call.count > 2 then
+        local sum = binder.executed
+        for _, made in ipairs(binder:callees()) do sum = sum + made.total_executed end
+        return binder.total_executed - sum
+      end
+    end
+  end]]), 0, "the lazy binder's total, beyond its own work")
   t.equal(ask([[local site = named("only_jumps"):callees()[1].sites[1]
     return { site.tail, site.via.name, site.count }]]), { true, "labs@plt", 2 })
 end)

@@ -1,5 +1,6 @@
 -- The source positions of instructions.
 local blocks = require("luacpi.analysis.blocks")
+local collections = require("luacpi.collections")
 local ranges = require("luacpi.analysis.ranges")
 
 local lines = {}
@@ -9,6 +10,7 @@ local lines = {}
 ---@field ranges luacpi.Ranges
 ---@field view luacpi.RawTable
 ---@field described table<integer, true> the modules that have any line
+---@field heads table<integer, table<string, integer>> by function
 ---@field recent integer? the row found last
 local Lines = {}
 Lines.__index = Lines
@@ -93,6 +95,23 @@ local function parting_level(paths)
   return level
 end
 
+---@param self luacpi.Lines
+---@param func integer
+---@return table<string, integer> # by file, the first line of its own code outside loops
+local function heads_of(self, func)
+  local analysis, heads = self.analysis, {}
+  local innermost = analysis.loops[func].innermost
+  for _, block in ipairs(analysis.functions.all[func].blocks) do
+    for index = 1, innermost[block] and 0 or analysis.blocks.length[block] do
+      local file, line, inlined = self:of(blocks.instruction(block, index))
+      if file and line and line > 0 and not inlined then
+        heads[file] = math.min(heads[file] or line, line)
+      end
+    end
+  end
+  return heads
+end
+
 ---The source range of some blocks. A loop within an inlined function lies there, and one around
 ---such a function lies in its caller.
 ---@param block_ids integer[] the first of which settles the file
@@ -101,9 +120,17 @@ end
 ---@return integer? last
 function Lines:range_of(block_ids)
   local all, paths = self.analysis.blocks, {}
+  if not self.described[all.module[block_ids[1]]] then
+    return nil, nil, nil
+  end
+  local heads = self.heads[self.analysis.functions.of[block_ids[1]]]
   for _, block in ipairs(block_ids) do
-    for index = 1, self.described[all.module[block]] and all.length[block] or 0 do
-      paths[#paths + 1] = path_of(self, blocks.instruction(block, index))
+    for index = 1, all.length[block] do
+      local path = path_of(self, blocks.instruction(block, index))
+      -- GCC puts copies between registers, wherever they are, on the function's first line.
+      local is_stray = path and not path[2] and index < all.length[block]
+        and path[1].call_line == heads[path[1].call_file]
+      paths[#paths + 1] = not is_stray and path or nil
     end
   end
   local level, file, first, last = parting_level(paths), nil, nil, nil
@@ -125,6 +152,7 @@ function lines.build(analysis)
   for _, module in view:rows("module") do
     self.described[module] = true
   end
+  self.heads = collections.memo(function(func) return heads_of(self, func) end)
   return setmetatable(self, Lines)
 end
 

@@ -7,6 +7,7 @@ local blocks = require("luacpi.analysis.blocks")
 local collections = require("luacpi.collections")
 local loops = require("luacpi.analysis.loops")
 local native = require("luacpi.native")
+local stubs = require("luacpi.analysis.stubs")
 
 local stacks = {}
 
@@ -136,7 +137,8 @@ end
 ---@param func integer
 ---@return integer
 function Stacks:of_function(scope, metric, func)
-  local shares = nodes_behind(self, self.analysis.calls.tails_out[func])
+  local tails = stubs.without_bindings(self.analysis, self.analysis.calls.tails_out[func])
+  local shares = nodes_behind(self, tails)
   for _, node in ipairs(self.nodes_of[func] or {}) do
     shares[node] = 1
   end

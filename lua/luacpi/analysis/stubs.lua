@@ -105,4 +105,15 @@ function stubs.is_binding(analysis, edge)
     and known.leading_to[of[graph.to[edge]]] ~= nil
 end
 
+---@param analysis luacpi.Analysis
+---@param edges integer[]
+---@return integer[]
+function stubs.without_bindings(analysis, edges)
+  local kept = {}
+  for _, edge in ipairs(edges) do
+    kept[#kept + 1] = not stubs.is_binding(analysis, edge) and edge or nil
+  end
+  return kept
+end
+
 return stubs

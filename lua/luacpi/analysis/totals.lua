@@ -1,8 +1,11 @@
 -- Exact instructions beneath functions, loops and calls, from the `totals` table.
 local collections = require("luacpi.collections")
 local loops = require("luacpi.analysis.loops")
+local stubs = require("luacpi.analysis.stubs")
 
 local totals = {}
+
+local RECURSION_SEARCH_LIMIT = 1000 -- functions
 
 ---@class luacpi.ExactTotals
 ---@field analysis luacpi.Analysis
@@ -13,6 +16,7 @@ local totals = {}
 ---@field elsewhere integer[]
 ---@field rows_of_edge table<integer, integer[]>
 ---@field rows_of_function table<integer, integer[]> without those of adopted cold parts
+---@field unseen_total table<integer, integer|false> by function
 ---@field weight_of_function table<integer, integer> on the scale of `weight_of_edge`
 local Totals = {}
 Totals.__index = Totals
@@ -71,17 +75,43 @@ local function sum_outermost(self, func, edges, column)
   return (not is_uncertain or holds_all_recursion(self, func, set)) and sum or nil
 end
 
+---The collector sees no transfer where one function runs on into the next, as `__memcpy_chk` does,
+---nor a jump within code that has no known bounds.
+---@param self luacpi.ExactTotals
+---@param edge integer
+---@return boolean
+local function is_unseen(self, edge)
+  if self.rows_of_edge[edge] then
+    return false
+  end
+  local graph, functions = self.analysis.graph, self.analysis.functions
+  local kind, callee = graph.kind[edge], functions.all[functions.of[graph.to[edge]]]
+  return kind ~= "call"
+    and (kind == "fallthrough" or graph.to[edge] == callee.entry or not callee.bounded)
+end
+
+---@param analysis luacpi.Analysis
 ---@param func integer
----@param edges integer[] calls that it makes
----@return integer?
-function Totals:beneath_calls(func, edges)
-  return sum_outermost(self, func, edges, self.beneath)
+---@return boolean
+local function may_recurse(analysis, func)
+  local queue, queued = { func }, {}
+  for _, caller in ipairs(queue) do
+    for _, edge in ipairs(analysis.calls.outgoing[caller]) do
+      local callee = analysis.functions.of[analysis.graph.to[edge]]
+      if callee == func or #queue > RECURSION_SEARCH_LIMIT then
+        return true
+      end
+      queue[#queue + 1], queued[callee] = not queued[callee] and callee or nil, true
+    end
+  end
+  return false
 end
 
 ---To the collector an adopted cold part is a callee, so it is already in `elsewhere`.
+---@param self luacpi.ExactTotals
 ---@param func integer
----@return integer
-function Totals:of_function(func)
+---@return integer # its total, less what lies beneath unseen edges
+local function seen_total(self, func)
   local functions, executed = self.analysis.functions, self.analysis.scope:sums("block", "executed")
   local sum = 0
   for _, block in ipairs(functions.all[func].blocks) do
@@ -91,6 +121,65 @@ function Totals:of_function(func)
     sum = (self.outer[row] or self.outer_unknown[row]) and sum or sum + self.elsewhere[row]
   end
   return sum
+end
+
+---@param self luacpi.ExactTotals
+---@param edges integer[]
+---@return integer[]
+local function unseen_among(self, edges)
+  local unseen = {}
+  for _, edge in ipairs(edges) do
+    unseen[#unseen + 1] = is_unseen(self, edge) and edge or nil
+  end
+  return unseen
+end
+
+---What lies beneath a function's unseen edges is what its callers saw, and it did not.
+---@param self luacpi.ExactTotals
+---@param func integer
+---@return integer?
+local function unseen_total(self, func)
+  local analysis = self.analysis
+  local incoming, sum = analysis.calls.incoming[func], 0
+  if collections.sum(incoming, analysis.graph.count) ~= analysis.calls.count[func]
+    or may_recurse(analysis, func) then
+    return nil
+  end
+  for _, edge in ipairs(incoming) do
+    local beneath = self:beneath_calls(analysis.functions.of[analysis.graph.from[edge]], { edge })
+    if not beneath then
+      return nil
+    end
+    sum = sum + beneath
+  end
+  return math.max(sum - seen_total(self, func), 0)
+end
+
+---@param func integer
+---@param edges integer[] calls that it makes
+---@return integer?
+function Totals:beneath_calls(func, edges)
+  local sum, unseen = sum_outermost(self, func, edges, self.beneath), unseen_among(self, edges)
+  if not unseen[1] or not sum then
+    return sum
+  end
+  local has_all = #unseen == #unseen_among(self, self.analysis.calls.tails_out[func])
+  local rest = has_all and self.unseen_total[func]
+  return rest and sum + rest or nil
+end
+
+---@param func integer
+---@return integer?
+function Totals:of_function(func)
+  local analysis = self.analysis
+  if analysis.stubs.binders[func] then
+    local edges = stubs.without_bindings(analysis, analysis.calls.outgoing[func])
+    local called = sum_outermost(self, func, edges, self.elsewhere)
+    return called and called + analysis.scope:sums("function", "executed")[func]
+  end
+  local rest = not unseen_among(self, analysis.calls.tails_out[func])[1] and 0
+    or self.unseen_total[func]
+  return rest and seen_total(self, func) + rest or nil
 end
 
 ---How much ran beneath a call edge, for telling the likely path from the unlikely. Without totals
@@ -119,9 +208,10 @@ end
 function totals.build(analysis)
   local self = setmetatable({ analysis = analysis }, Totals)
   self.rows_of_edge, self.rows_of_function = {}, {}
+  self.unseen_total = collections.memo(function(func) return unseen_total(self, func) or false end)
   self.weight_of_function = collections.memo(function(func)
     local has_totals = analysis.runs.collectors.totals
-    return math.max(has_totals and self:of_function(func) or analysis.calls.count[func], 1)
+    return math.max(has_totals and seen_total(self, func) or analysis.calls.count[func], 1)
   end)
   for _, name in ipairs({ "edge", "outer", "outer_unknown", "beneath", "elsewhere" }) do
     self[name] = analysis.tables.totals:column(name)

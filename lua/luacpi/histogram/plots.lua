@@ -92,10 +92,10 @@ function Plot:bar(row, instructions)
 end
 
 ---@param row luacpi.Costs
----@param figure string
----@return string? # nil unless the bars are of cycles
-function Plot:marked(row, figure)
-  return self.selection.metric == "cycles" and (row.few_samples and "~" or "") .. figure or nil
+---@return boolean # whether its CPI and IPC are worth showing
+function Plot:is_timed(row)
+  local is_simulated = not row.samples
+  return self.selection.metric == "cycles" and (is_simulated or text.shows_cpi(row.samples))
 end
 
 ---@class luacpi.PlotKind
@@ -131,12 +131,13 @@ end
 
 function by_pc.add_bars(plot, entry, rows)
   for index, instruction in ipairs(entry.instructions or entry.block:instructions(ALL)) do
-    local bar, cpi = plot:bar(instruction, { instruction }), instruction.cpi or 0
+    local bar = plot:bar(instruction, { instruction })
+    local cpi = plot:is_timed(instruction) and text.ratio(instruction.cpi)
     bar.ruled = index == 1
     bar.cells = {
       padded(instruction.address), instruction.text, source_of(instruction),
       plot.selection.metric == "cycles" and text.short(instruction.count) or nil,
-      cpi > 0 and plot:marked(instruction, text.ratio(cpi)) or nil,
+      cpi and (instruction.few_samples and "~" or "") .. cpi or nil,
       bar.value > 0 and plot:percent(bar.value) or nil,
     }
     rows[#rows + 1] = bar
@@ -168,10 +169,10 @@ function by_block.add_bars(plot, entry, rows)
   for _, instruction in ipairs(instructions) do
     costliest = plot:value_of(instruction) > plot:value_of(costliest) and instruction or costliest
   end
-  local ipc = block.ipc and plot:marked(block, ("%.3f"):format(block.ipc))
-  local label = ("%s-%s (%.0f%%%s)"):format(padded(block.address),
+  local ipc = plot:is_timed(block) and block.ipc
+  local label = ("%s-%s (%.0f%%%s)%s"):format(padded(block.address),
     padded(instructions[#instructions].address), 100 * plot:share_of(bar.value),
-    ipc and " @ " .. ipc or "")
+    ipc and (" @ %.3f"):format(ipc) or "", ipc and block.few_samples and " ~" or "")
   bar.cells = { label, costliest.text, source_of(costliest), text.short(block.count) }
   rows[#rows + 1] = bar
 end

@@ -81,7 +81,7 @@ local function method_of(profile, metric)
   end
   local source = profile.cycles_estimated and "CPU time" or "the cycle counter"
   local method = ("From %s samples of %s"):format(text.count(profile.samples), source)
-  return method .. (profile.collectors.counts and ". ~ marks a figure that rests on few."
+  return method .. (profile.collectors.counts and ". ~ marks a CPI or IPC that rests on few."
     or ". Without counts there is no disassembly, and each PC is a block.")
 end
 

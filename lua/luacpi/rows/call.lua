@@ -122,10 +122,8 @@ end
 ---@param ids integer[] edges that leave one function
 ---@return luacpi.Call[]
 function call.callees_along(scope, ids)
-  local analysis, kept = scope.analysis, {}
-  for _, edge in ipairs(ids) do
-    kept[#kept + 1] = not stubs.is_binding(analysis, edge) and edge or nil
-  end
+  local analysis = scope.analysis
+  local kept = stubs.without_bindings(analysis, ids)
   return calls_along(scope, kept, "callee", function(edge) return (callee_of(analysis, edge)) end)
 end
 
