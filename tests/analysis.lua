@@ -3,12 +3,9 @@ local t = require("harness")
 
 local analysis = {}
 
--- Records a program of tests/programs/analysis, and skips the test if it is not built here.
+-- Records a program of tests/programs/analysis.
 function analysis.record(name, arguments, options)
   local program = t.program("analysis_" .. name)
-  if t.shell("test -x " .. program).status ~= 0 then
-    t.skip(name .. " is written for x86-64")
-  end
   local command = ("luacpi record %s -- %s %s"):format(options or "", program, arguments or "")
   local result = t.shell(command)
   assert(result.status ~= 125, result.err)

@@ -71,6 +71,15 @@ function counting.record(engine, command, options)
   return result
 end
 
+-- The place of each label in a program of tests/programs.
+function counting.labels(program)
+  local places = {}
+  for address, label in t.ok("nm " .. t.program(program)):gmatch("0*(%x+) . (%S+)") do
+    places[label] = program .. ":" .. address
+  end
+  return places
+end
+
 -- How often the first instruction of a function ran.
 function counting.calls(result, name)
   return result.instruction[result.symbol[name]] or 0

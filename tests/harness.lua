@@ -6,12 +6,29 @@ t.root = assert(os.getenv("LUACPI_ROOT"), "run the tests through ./dev test")
 t.build = assert(os.getenv("LUACPI_BUILD"), "run the tests through ./dev test")
 t.binary = t.build .. "/luacpi"
 
+local uname <close> = assert(io.popen("uname -m"))
+t.arch = uname:read("l")
+
 function t.test(name, body)
   table.insert(t.tests, { name = name, body = body })
 end
 
 function t.skip(reason)
   error({ skipped = reason }, 0)
+end
+
+-- An AArch64 guest is some fifty times slower than its host, and has no caches or pipeline.
+t.in_guest = os.getenv("LUACPI_GUEST_DEADLINE") ~= nil
+
+function t.not_in_guest(reason)
+  if t.in_guest then
+    t.skip("not in a guest: " .. reason)
+  end
+end
+
+-- Chooses how much work a test does.
+function t.size(usual, in_guest)
+  return t.in_guest and in_guest or usual
 end
 
 function t.quote(word)
@@ -49,6 +66,9 @@ end
 -- Like t.shell, for a command that must succeed. Returns its output and its error output.
 function t.ok(command, seconds)
   local result = t.shell(command, seconds)
+  if result.status == 127 then
+    t.not_in_guest(result.err:match("[^\n]*")) -- it has few commands
+  end
   if result.status ~= 0 then
     error(("`%s` exited %d\n%s%s"):format(command, result.status, result.out, result.err), 2)
   end
@@ -61,6 +81,12 @@ function t.needs(...)
     if t.shell("command -v " .. command).status ~= 0 then
       t.skip(command .. " is not installed")
     end
+  end
+end
+
+function t.needs_arch(arch)
+  if t.arch ~= arch then
+    t.skip("only for " .. arch)
   end
 end
 

@@ -8,13 +8,22 @@ local function with_traceback(problem)
   return type(problem) == "table" and problem or debug.traceback(tostring(problem), 2)
 end
 
-local function run(test)
+-- A guest's own clock counts instructions. Its real-time clock is the host's.
+local function is_past_deadline()
+  local deadline = tonumber(os.getenv("LUACPI_GUEST_DEADLINE") or "")
+  local clock <close> = deadline and assert(io.open("/sys/class/rtc/rtc0/since_epoch"))
+  return deadline and clock:read("n") > deadline
+end
+
+local function run(test, label)
+  if is_past_deadline() then
+    return ("skip  %s (the guests' time is spent: see tests/arm64-plan)"):format(label)
+  end
   t.scratch = os.tmpname()
   assert(os.remove(t.scratch) and os.execute("mkdir " .. t.scratch))
   local passed, problem = xpcall(test.body, with_traceback)
   os.execute((("chmod -R u+rwx @; rm -rf @ @.out @.err"):gsub("@", t.scratch)))
 
-  local label = file:match("([^/]+)_test%.lua$") .. ": " .. test.name
   if passed then
     return "ok    " .. label
   elseif problem.skipped then
@@ -25,7 +34,8 @@ end
 
 dofile(file)
 for _, test in ipairs(t.tests) do
-  if file:find(wanted, 1, true) or test.name:find(wanted, 1, true) then
-    io.write(run(test), "\n"):flush()
+  local label = file:match("([^/]+)_test%.lua$") .. ": " .. test.name
+  if file:find(wanted, 1, true) or label:find(wanted, 1, true) then
+    io.write(run(test, label), "\n"):flush()
   end
 end

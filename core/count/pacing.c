@@ -1,6 +1,8 @@
 // Delivering a signal takes several stops, so a fast timer could leave the program no time to run.
 // When it does, its signal is blocked for a while, as if the thread had been descheduled. The
 // program cannot tell, since the respite ends before any system call or handler.
+#include <sys/syscall.h>
+
 #include "base/clock.h"
 #include "count/engine.h"
 
@@ -31,6 +33,14 @@ static void start_respite(struct counted_thread *thread, int number, int64_t len
     thread->counter->hooks.tick_ns = NS_PER_MS;
 }
 
+// The slow engines see every call, so they know that a handler's return was the last.
+static bool may_have_woken(struct counted_thread *thread)
+{
+    bool just_returned =
+        thread->engine != &inline_engine && thread->syscall.number == SYS_rt_sigreturn;
+    return !just_returned && instruction_is_syscall_near(thread->thread);
+}
+
 bool pacing_postpones(struct counted_thread *thread, const siginfo_t *signal)
 {
     struct pacing *pacing = &thread->pacing;
@@ -41,7 +51,7 @@ bool pacing_postpones(struct counted_thread *thread, const siginfo_t *signal)
     pacing->crowded = now - pacing->returned_ns < handling ? pacing->crowded + 1 : 0;
     pacing->arrived_ns = now;
 
-    if (pacing->crowded < CROWDED_SIGNALS || instruction_is_syscall_near(thread->thread))
+    if (pacing->crowded < CROWDED_SIGNALS || may_have_woken(thread))
         return false;
     int64_t length = handling * CROWDED_SIGNALS * RESPITE_FACTOR;
     start_respite(thread, signal->si_signo,

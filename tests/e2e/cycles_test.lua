@@ -5,6 +5,7 @@ local t = require("harness")
 local ask = analysis.ask
 
 t.test("pointer chasing puts its cycles on the load and its line", function()
+  t.not_in_guest("no load stalls")
   analysis.record("stalls", "chase")
   local found = ask([[
     local chase, load = named("chase"), nil
@@ -26,6 +27,7 @@ t.test("pointer chasing puts its cycles on the load and its line", function()
 end)
 
 t.test("a fused compare and a string copy keep their samples", function()
+  t.needs_arch("x86_64")
   analysis.record("skids")
   local shares = ask([[return each({ "compares", "copies" }, function(name)
     for _, instruction in ipairs(named(name):instructions()) do
@@ -58,6 +60,7 @@ for _, choice in ipairs({ "shallow", "deep" }) do
 end
 
 t.test("repeats and merges keep CPI right", function()
+  t.not_in_guest("it is slow, and the same on every architecture")
   local function figures(options)
     return ask([[local square = named("square")
       return { executed = square.executed, cycles = square.cycles, samples = square.samples }
@@ -147,7 +150,7 @@ t.test("the callees of a loop with a deadline have no CPI", function()
   check_withheld("chunk", "until_deadline", true)
 end)
 
-t.test("waiting on rdtsc or pause has no CPI", function()
+t.test("waiting on the processor's counter or spin hint has no CPI", function()
   analysis.record("cycle_counter")
   t.contains(ask([[return named("polls_counter").cpi_withheld or ""]]), "until the clock")
   t.contains(ask([[return named("pauses").cpi_withheld or ""]]), "spins until")

@@ -2,17 +2,13 @@ local counting = require("counting")
 local t = require("harness")
 
 local function source(name)
-  local arch = t.ok("uname -m"):match("%S+")
-  return t.read(("%s/tests/programs/count/%s/%s"):format(t.root, arch, name))
+  return t.read(("%s/tests/programs/count/%s/%s"):format(t.root, t.arch, name))
 end
 
 for _, engine in ipairs(counting.engines) do
   t.test(engine .. " gives the counts that were worked out on paper", function()
     local result, text = counting.record(engine, t.program("paper")), source("paper.S")
-    local place, checked = {}, 0
-    for address, label in t.ok("nm " .. t.program("paper")):gmatch("0*(%x+) . (%S+)") do
-      place[label] = "paper:" .. address
-    end
+    local place, checked = counting.labels("paper"), 0
     for label, count, rest in text:gmatch("\n([%w_]+): +// (%d+)([^\n]*)") do
       t.equal(result.instruction[place[label]] or 0, tonumber(count), label)
       for target, times in rest:gmatch("%-> ([%w_]+) (%d+)") do
@@ -45,8 +41,9 @@ t.test("the engines agree on a dynamically linked program, the loader and vDSO i
     t.skip("address randomisation cannot be turned off here")
   end
   local options = { wrapper = "setarch -R" }
-  local reference = counting.record("step", t.program("sorting"), options)
-  for _, engine in ipairs({ "inline", "breakpoint" }) do
+  local others = t.size({ "step", "inline", "breakpoint" }, { "breakpoint", "inline" })
+  local reference = counting.record(table.remove(others, 1), t.program("sorting"), options)
+  for _, engine in ipairs(others) do
     local result = counting.record(engine, t.program("sorting"), options)
     counting.check_agreement(result, reference, engine)
   end

@@ -26,11 +26,11 @@ local function by_thread(result)
 end
 
 local hazards = {
-  { "threads", large = "1000000", check = by_thread },
-  { "many_threads", large = "3 1000" },
-  { "busy_exit", large = "10000000", slack = 2 },
+  { "threads", large = t.size("1000000", "3000"), check = by_thread },
+  { "many_threads", large = t.size("3 1000", "2 30") },
+  { "busy_exit", large = t.size("10000000", "100000"), slack = 2 },
   { "children", slack = 1 },
-  { "timer", large = "100000" },
+  { "timer", large = t.size("100000", "1000") },
   { "queued_signals", large = "2" },
   { "faults" },
   { "own_traps" },

@@ -2,7 +2,7 @@
 local counting = require("counting")
 local t = require("harness")
 
-for first = 0, 23, 6 do
+for first = 0, t.size(23, 11), 6 do
   t.test(("the engines agree on random programs %d to %d"):format(first, first + 5), function()
     for seed = first, first + 5 do
       local program = t.program("random_" .. seed)

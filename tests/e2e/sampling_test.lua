@@ -133,7 +133,7 @@ end)
 
 for _, depth in ipairs({ 3000, 100000 }) do
   test_both(("main gets the cycles beneath %d calls"):format(depth), function(record)
-    record(("%s recursion %d"):format(workloads, depth))
+    record(("%s recursion %d"):format(workloads, depth), t.size("", "-F 200"))
     t.between(share_of("^;.*;main;run_recursion;descend;"), 0.8, 1)
     t.between(tonumber(t.query("print(#profile.tables.frames)")[1]), 1, 20000, "frames")
   end)

@@ -35,7 +35,6 @@ t.test("loops have exact invocations, iterations and totals", function()
   t.equal(loops_of("shared_header"), { { 1, 1, 10, 260, 260 }, { 2, 10, 80, 240, 240 } })
   t.equal(loops_of("two_back_edges"), { { 1, 1, 20, 80, 80 } })
   t.equal(loops_of("with_cold_part"), { { 1, 1, 16, 76, 100 } })
-  t.equal(loops_of("skips_prefix"), { { 1, 1, 6, 30, 30 } })
   t.equal(ask([[return each(named("irreducible"):loops(), function(loop)
     return { loop.irreducible, loop.invocations, loop.executed, loop.parent ~= nil }
   end)]]), { { false, 1, 78, false }, { true, 4, 58, true } })
@@ -126,8 +125,10 @@ t.test("a loop's source range is its own lines", function()
   end)]]), { { 2, 7, 8 }, { 3, 7, 64 }, { 5, 6, 512 } })
 end)
 
-t.test("blocks split where streams join and where functions meet", function()
+t.test("blocks split where streams join", function()
+  t.needs_arch("x86_64")
   analysis.record("shapes", "", COUNTED)
+  t.equal(loops_of("skips_prefix"), { { 1, 1, 6, 30, 30 } })
   t.equal(ask([[return each(named("skips_prefix"):blocks(), function(block)
     return { block.count, block.length, block:instructions()[1].text:match("%a+") }
   end)]]), {
@@ -138,6 +139,10 @@ t.test("blocks split where streams join and where functions meet", function()
     { 6, 2, "decl" },
     { 1, 1, "retq" },
   })
+end)
+
+t.test("blocks split where functions meet", function()
+  analysis.record("shapes", "", COUNTED)
   t.equal(ask([[return { named("runs_on").executed, named("run_into").executed }]]), { 2, 3 })
   analysis.check_sums()
 end)
@@ -200,6 +205,7 @@ t.test("exceptions and longjmp leave loops whole", function()
 end)
 
 t.test("threads and processes have rows of their own", function()
+  t.not_in_guest("it is slow, and the hazards and the samplers' tests have threads too")
   analysis.record("threads")
   t.equal(ask([[return each(profile:threads({ by = "executed" }), function(thread)
     local work = named("work", thread)
@@ -214,6 +220,7 @@ t.test("threads and processes have rows of their own", function()
 end)
 
 t.test("a limit gives the start of the full list", function()
+  t.not_in_guest("it is slow, and the same on every architecture")
   t.ok("seq 200000 > numbers && luacpi record -- sort -R numbers > /dev/null")
   t.equal(ask([[
     local wrong = {}
@@ -234,6 +241,7 @@ t.test("a limit gives the start of the full list", function()
 end)
 
 t.test("a scan gives what the lists give, field for field", function()
+  t.not_in_guest("it is slow, and the same on every architecture")
   analysis.record("threads")
   local found = ask([[
     local wrong, compared = {}, 0
@@ -261,6 +269,7 @@ t.test("a scan gives what the lists give, field for field", function()
 end)
 
 t.test("the loop finder agrees with a naive one on random graphs", function()
+  t.not_in_guest("it is slow, and the same on every architecture")
   local script = t.quote(t.root .. "/tests/scripts/random_loops.lua")
   t.contains(t.ok("luacpi report " .. script), "agreed")
 end)

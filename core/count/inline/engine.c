@@ -209,7 +209,8 @@ static void go_native(struct counted_thread *thread, struct position position)
 static void on_syscall(struct counted_thread *thread, struct block *block)
 {
     struct syscall call = syscall_prepared(thread_registers(thread->thread));
-    if (syscall_must_be_stepped(&call)) {
+    // If a respite ended here, its signal would come before the call, and could do so for ever.
+    if (syscall_must_be_stepped(&call) || thread->pacing.blocked) {
         go_native(thread, (struct position){block, .done = block->body_instructions});
         return walk_arrive_stepping(thread);
     }

@@ -101,13 +101,14 @@ static void emit_free_link(struct layout *layout, struct link *link)
     emit_link(layout, link);
 }
 
-// A branch back is likely to be taken, so its counting stays in line, if it needs any.
+// A branch back is likely to be taken, so its counting stays in line, if it needs any. Not so
+// after an exclusive load: a counter on the way to its store could make that fail for ever.
 static void emit_conditional(struct layout *layout, struct block *block, struct original branch)
 {
     struct link *taken =
         new_link(layout, LINK_EDGE, block, block->at.address + block->span->target);
     struct link *onward = link_onward(layout, block);
-    bool loops = taken->to && taken->target <= block->at.address &&
+    bool loops = !block->span->exclusive && taken->to && taken->target <= block->at.address &&
                  taken->to->code.address >= layout->start.address &&
                  taken->to->code.address <= block->code.address;
     if (!loops) {

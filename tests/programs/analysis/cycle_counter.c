@@ -1,15 +1,16 @@
-// Waits on x86-64's own terms: for the time-stamp counter, or with `pause`.
+// Waits on the processor's own terms: for its counter of time, or with its hint for spinning.
 #include <pthread.h>
 #include <unistd.h>
-#include <x86intrin.h>
 
-enum { TICKS = 300000000, WAIT_US = 100000, SPINS_BETWEEN_LOOKS = 8 };
+#include "machine.h"
+
+enum { WAIT_US = 100000, SPINS_BETWEEN_LOOKS = 8 };
 
 static volatile int ready;
 
 __attribute__((noipa)) static void polls_counter(void)
 {
-    for (unsigned long long end = __rdtsc() + TICKS; __rdtsc() < end;)
+    for (unsigned long long end = READ_COUNTER() + COUNTER_TICKS; READ_COUNTER() < end;)
         continue;
 }
 
@@ -24,7 +25,7 @@ __attribute__((noipa)) static void pauses(void)
 {
     while (!ready)
         for (int spin = 0; spin < SPINS_BETWEEN_LOOKS; spin++)
-            _mm_pause();
+            __asm__ volatile(PAUSE_INSTRUCTION);
 }
 
 int main(void)

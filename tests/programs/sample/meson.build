@@ -11,6 +11,14 @@ programs += {
               '-fno-asynchronous-unwind-tables', '-fno-unwind-tables'],
   },
 }
+if arch == 'aarch64'
+  programs += {
+    'workloads_protected': {
+      'sources': files('workloads.c'),
+      'flags': ['-pthread', '-fno-optimize-sibling-calls', '-mbranch-protection=standard'],
+    },
+  }
+endif
 
 foreach name : ['first_plugin', 'second_plugin']
   test_targets += shared_module(

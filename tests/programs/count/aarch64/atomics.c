@@ -13,7 +13,8 @@ __attribute__((noipa)) static void by_exclusive_add(void)
 {
     long value;
     int failed;
-    __asm__ volatile("1: ldxr %0, %2\n add %0, %0, #1\n stxr %w1, %0, %2\n cbnz %w1, 1b"
+    __asm__ volatile("exclusive_add: ldxr %0, %2\n add %0, %0, #1\n stxr %w1, %0, %2\n"
+ "exclusive_retry: cbnz %w1, exclusive_add"
                      : "=&r"(value), "=&r"(failed), "+Q"(counter));
 }
 
@@ -22,8 +23,8 @@ __attribute__((noipa)) static long swap_if_equal(long expected, long wanted)
 {
     long found;
     int failed;
-    __asm__ volatile("1: ldaxr %0, %2\n cmp %0, %3\n b.ne 2f\n"
-                     "stlxr %w1, %4, %2\n cbnz %w1, 1b\n 2:"
+    __asm__ volatile("1: ldaxr %0, %2\n cmp %0, %3\n swap_compared: b.ne swap_done\n"
+                     "stlxr %w1, %4, %2\n cbnz %w1, 1b\n swap_done:"
                      : "=&r"(found), "=&r"(failed), "+Q"(counter)
                      : "r"(expected), "r"(wanted)
                      : "cc");
@@ -85,7 +86,7 @@ static void contend(void (*way)(void))
 
 int main(int count, char **arguments)
 {
-    times = scale(count, arguments) * 20;
+    times = scale(count, arguments) * 8;
     pthread_barrier_init(&start, NULL, THREADS);
     contend(by_exclusive_add);
     contend(by_exclusive_swap);

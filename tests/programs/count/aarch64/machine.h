@@ -1,4 +1,4 @@
-// What the hazard programs need to know about AArch64.
+// What the test programs need to know about AArch64.
 #pragma once
 
 #include <stddef.h>
@@ -8,6 +8,15 @@
 
 #define CONTEXT_PC(context) (((ucontext_t *)(context))->uc_mcontext.pc)
 #define BREAKPOINT_INSTRUCTION "brk #0"
+#define PAUSE_INSTRUCTION "yield"
+#define READ_REGISTER(name)                                                                        \
+    ({                                                                                             \
+        uint64_t value;                                                                            \
+        __asm__ volatile("mrs %0, " name : "=r"(value));                                           \
+        value;                                                                                     \
+    })
+#define READ_COUNTER() READ_REGISTER("cntvct_el0")
+#define COUNTER_TICKS (READ_REGISTER("cntfrq_el0") / 10)
 #define ILLEGAL_INSTRUCTION "udf #0"
 enum { BREAKPOINT_LEFT_TO_SKIP = 4, ILLEGAL_LENGTH = 4 };
 

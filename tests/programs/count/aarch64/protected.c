@@ -1,4 +1,4 @@
-// Built with -mbranch-protection=standard, and checks that the protection is really in force. It
+// Built with -mbranch-protection=standard. Given an argument, it checks that BTI is in force. It
 // has no C library, because the linker marks a program for BTI only if all of its parts are.
 // Exits with UNPROTECTED on a CPU without PAC and BTI, and otherwise with the line that failed.
 #include <asm/hwcap.h>
@@ -28,6 +28,7 @@ __attribute__((noipa)) static void tick(void)
 }
 
 // This one returns with retaa, and the others with autiasp and ret.
+// NOLINTNEXTLINE(clang-diagnostic-ignored-attributes): Clang 14 lacks this form
 __attribute__((noipa, target("arch=armv8.3-a"))) static void combined(void)
 {
     tick();
@@ -44,6 +45,7 @@ __attribute__((noipa)) static void recurse(int depth) // NOLINT(misc-no-recursio
 }
 
 // `bti j` takes jumps. `bti c` takes calls, and jumps through x16 or x17.
+// NOLINTNEXTLINE(clang-diagnostic-ignored-attributes)
 __attribute__((noipa, target("arch=armv8.5-a"))) static void use_signed_pointers(void)
 {
     __asm__ volatile("adr x1, 1f\n pacia x1, sp\n braa x1, sp\n 1: bti j\n"
@@ -88,9 +90,10 @@ __attribute__((used)) static void run(const unsigned long *stack)
         use_signed_pointers();
     }
     EXPECT(ticks == 10L * ROUNDS);
-    for (int round = 0; round < 3; round++)
+    if (stack[0] > 1) {
         miss_landing_pads();
-    EXPECT(refusals == 6);
+        EXPECT(refusals == 2);
+    }
     call(__NR_exit, 0, 0, 0, 0);
 }
 

@@ -1,4 +1,4 @@
-// What the hazard programs need to know about x86-64.
+// What the test programs need to know about x86-64.
 #pragma once
 
 #include <stddef.h>
@@ -7,6 +7,9 @@
 
 #define CONTEXT_PC(context) (((ucontext_t *)(context))->uc_mcontext.gregs[REG_RIP])
 #define BREAKPOINT_INSTRUCTION "int3"
+#define PAUSE_INSTRUCTION "pause"
+#define READ_COUNTER() __builtin_ia32_rdtsc()
+#define COUNTER_TICKS 300000000 // about a tenth of a second
 #define ILLEGAL_INSTRUCTION "ud2"
 enum { BREAKPOINT_LEFT_TO_SKIP = 0, ILLEGAL_LENGTH = 2 };
 

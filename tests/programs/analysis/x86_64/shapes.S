@@ -1,15 +1,5 @@
 // Control flow whose counts are known on paper. Comments give the executions of each instruction.
-
-.macro function name
-    .type \name, @function
-\name:
-    .cfi_startproc
-.endm
-
-.macro end name
-    .cfi_endproc
-    .size \name, . - \name
-.endm
+#include "../functions.h"
 
     .globl _start
 function _start
