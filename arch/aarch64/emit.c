@@ -74,6 +74,8 @@ void emit_log(struct emitter *emitter, uint32_t number)
     set_quarter(emitter, X17, 3, number >> 16, true);
     store(emitter, X17, X16, 8);
     add(emitter, X16, X16, 16);
+    if (emitter->orders_log)
+        put(emitter, OP_ORDER_STORES);
     store(emitter, X16, LANE, LANE_CURSOR);
     extract_16(emitter, X16, X16, 0);
     emitter->chunk_check = open_branch(emitter, OP_CBZ | X16).local;

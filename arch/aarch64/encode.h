@@ -10,7 +10,8 @@ enum { X16 = 16, X17 = 17, LANE = LANE_REGISTER, WORD = 4, PAGE_BITS = 12, LOW_1
 #define OP_CBZ 0xb4000000U
 #define OP_CBNZ 0xb5000000U
 #define OP_NOP 0xd503201fU
-#define OP_READ_CLOCK 0xd53be040U // mrs from cntvct_el0
+#define OP_ORDER_STORES 0xd5033abfU // dmb ishst
+#define OP_READ_CLOCK 0xd53be040U   // mrs from cntvct_el0
 
 static inline void put(struct emitter *emitter, uint32_t word)
 {

@@ -47,6 +47,12 @@ static inline uint64_t registers_sp(const struct registers *registers)
     return registers->user.sp;
 }
 
+// Where a call leaves the return address, if it pushes nothing.
+static inline uint64_t registers_link(const struct registers *registers)
+{
+    return registers->user.regs[LINK_REGISTER];
+}
+
 static inline bool registers_suit_copied_code(const struct registers *registers)
 {
     (void)registers;

@@ -41,6 +41,13 @@ static inline uint64_t registers_sp(const struct registers *registers)
     return registers->user.rsp;
 }
 
+// Where a call leaves the return address, if it pushes nothing.
+static inline uint64_t registers_link(const struct registers *registers)
+{
+    (void)registers;
+    return 0;
+}
+
 // Copied code makes unaligned accesses of its own. The JVM checks alignment while it probes the
 // CPU.
 static inline bool registers_suit_copied_code(const struct registers *registers)

@@ -21,6 +21,7 @@ sources += files(
   'progress.c',
   'pump.c',
   'recording.c',
+  'region_names.c',
   'reporting.c',
   'scratch.c',
   'streams.c',

@@ -86,6 +86,17 @@ static void add_event(struct options *options, const char *value)
     VEC_PUSH(&options->events, value);
 }
 
+static void add_region(struct options *options, const char *value)
+{
+    VEC_PUSH(&options->regions, value);
+}
+
+static void set_region_threads(struct options *options, const char *value)
+{
+    options->all_threads =
+        choose_name("choice of threads", value, (const char *[]){"own", "all", NULL});
+}
+
 static void set_filter(struct options *options, const char *value)
 {
     options->filter = value;
@@ -159,6 +170,10 @@ static const struct option {
     {"--frequency", 'F', RECORDS, "HZ", set_frequency, "samples per second"},
     {"--event", 'e', RECORDS, "NAME", add_event,
      "also sample this event; see `luacpi list events`"},
+    {"--region", 0, RECORDS, "NAME", add_region,
+     "measure only inside this function or these markers"},
+    {"--region-threads", 0, RECORDS, "all", set_region_threads,
+     "an open region covers every thread"},
     {"--prepare", 0, RECORDS, "CMD", set_prepare,
      "shell command that resets state before each run"},
     {"--twice", 0, RECORDS, NULL, set_twice, "run again even after a side effect"},
@@ -181,7 +196,7 @@ void options_print(unsigned activities)
             continue;
         char letter[] = {'-', option->letter, ',', '\0'};
         char *usage = format_text("%s %s", option->name, option->value ? option->value : "");
-        printf("  %3s %-17s %s\n", option->letter ? letter : "", usage, option->help);
+        printf("  %3s %-20s %s\n", option->letter ? letter : "", usage, option->help);
         free(usage);
     }
 }
@@ -354,6 +369,7 @@ void options_free(struct options *options)
 {
     VEC_FREE(&options->inputs);
     VEC_FREE(&options->events);
+    VEC_FREE(&options->regions);
     if (options->scripts)
         scripts_free(options->scripts);
 }

@@ -17,6 +17,8 @@ struct options {
     enum sampler_choice sampler;
     int frequency;
     VEC(const char *) events;
+    VEC(const char *) regions;
+    bool all_threads; // are covered by a region
     const char *filter;
     const char *prepare;
     bool twice;

@@ -9,6 +9,7 @@
 #include "cli/folder.h"
 #include "cli/program.h"
 #include "cli/progress.h"
+#include "cli/region_names.h"
 #include "cli/scratch.h"
 #include "cli/streams.h"
 #include "tracee/job.h"
@@ -27,6 +28,8 @@ static unsigned choose_collectors(const struct options *options, unsigned needs)
     unsigned collectors = options->collectors ? options->collectors : needs;
     if (!collectors)
         collectors = COUNTED | COLLECT_SAMPLES;
+    if (options->regions.count) // samples are not narrowed
+        collectors = (collectors & ~COLLECT_SAMPLES) | COLLECT_COUNTS;
     // Only a counted run can be watched.
     bool repeats = collectors & COLLECT_SAMPLES && options->repeat > 1;
     return collectors & COLLECT_TOTALS || (repeats && must_watch(options))
@@ -156,6 +159,7 @@ static void count(struct recording *recording, const struct launch *launch, stru
     struct count_options counting = {.engine = options->engine,
                                      .status = &recording->counting,
                                      .totals = recording->collectors & COLLECT_TOTALS,
+                                     .regions = recording->regions,
                                      .watcher = watched ? effects_watcher(effects) : NULL};
     row_id run = add_run(recording->profile, recording->collectors & COUNTED);
     count_program(launch, &counting, recording->modules, recording->profile, run, outcome);
@@ -219,6 +223,8 @@ static const char *run_program(struct recording *recording)
     fill_run(&VEC_LAST(&profile->runs), &outcome);
     if (!first)
         recording->first = outcome;
+    if (!first && recording->regions && !was_told_to_stop(&outcome))
+        check_region_names(recording->regions);
     if (first && was_told_to_stop(&outcome))
         drop_last_run(profile, &before);
     modules_end_run(recording->modules);
@@ -280,10 +286,15 @@ void recording_make(struct recording *recording)
         profile_add_note(profile, "no ptrace",
                          "this machine allowed only samples, so there are no counts and no CPI");
     recording->modules = modules_new(profile);
+    const struct options *options = recording->options;
+    if (options->regions.count)
+        recording->regions = region_set_new(profile, options->regions.items, options->regions.count,
+                                            options->all_threads);
     make_runs(recording);
 
     show_phase(recording, "reading symbols", false);
     modules_describe(recording->modules);
+    region_set_free(recording->regions);
     modules_free(recording->modules);
     char *error = folder_save(recording->folder, profile);
     progress_end();

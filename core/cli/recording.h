@@ -17,9 +17,10 @@ struct recording {
     struct sample_options sampling;
     char *path; // of the program
     struct modules *modules;
-    struct streams *streams; // NULL when there is a single run
-    struct outcome first;    // of the user's run
-    char *failure;           // luacpi's own, held back until the reports are out
+    struct region_set *regions; // or NULL
+    struct streams *streams;    // NULL when there is a single run
+    struct outcome first;       // of the user's run
+    char *failure;              // luacpi's own, held back until the reports are out
 };
 
 // Checks all that can be checked before the program runs. `needs` are the scripts' collectors.

@@ -2,40 +2,64 @@
 // emulates that instruction. So it stays in place, and no thread can slip past it.
 #include <string.h>
 
-#include "count/engine.h"
+#include "count/breakpoint.h"
 
-// The instruction that each breakpoint replaced, by address.
+// Both give, by address, the instruction that a breakpoint replaced.
 struct breakpoints {
-    struct map originals;
+    struct map planted, lifted;
 };
 
-static struct map *originals_of(const struct counted_space *space)
+static struct breakpoints *breakpoints_of(const struct counted_space *space)
 {
-    return &((struct breakpoints *)space->engine_state)->originals;
+    return space->engine_state;
 }
 
-static bool write_breakpoint(struct thread *thread, remote_address address)
+bool breakpoint_is_at(const struct counted_thread *thread, remote_address address)
+{
+    return map_get(&breakpoints_of(thread->space)->planted, address, 0).pointer;
+}
+
+bool breakpoint_has_been_at(const struct counted_thread *thread, remote_address address)
+{
+    return breakpoint_is_at(thread, address) ||
+           map_get(&breakpoints_of(thread->space)->lifted, address, 0).pointer;
+}
+
+bool breakpoint_plant(struct counted_thread *thread, remote_address address,
+                      const uint8_t *original)
 {
     uint32_t breakpoint = BREAKPOINT;
-    return thread_write(thread, address, &breakpoint, BREAKPOINT_LENGTH);
+    union map_value *planted = map_slot(&breakpoints_of(thread->space)->planted, address, 0);
+    if (!planted->pointer && thread_write(thread->thread, address, &breakpoint, BREAKPOINT_LENGTH))
+        planted->pointer = (void *)original;
+    return planted->pointer;
 }
 
-static void write_original(struct thread *thread, remote_address address, const struct span *span)
+static void lift(struct counted_thread *thread, remote_address address, union map_value *planted)
 {
-    thread_write(thread, address, span->bytes + span_last_offset(span), BREAKPOINT_LENGTH);
+    thread_write(thread->thread, address, planted->pointer, BREAKPOINT_LENGTH);
+    *map_slot(&breakpoints_of(thread->space)->lifted, address, 0) = *planted;
+    planted->pointer = NULL;
 }
 
-static void lift_all(struct thread *thread, const struct map *originals)
+void breakpoint_lift(struct counted_thread *thread, remote_address address)
+{
+    if (breakpoint_is_at(thread, address))
+        lift(thread, address, map_slot(&breakpoints_of(thread->space)->planted, address, 0));
+}
+
+static void write_originals(struct thread *thread, const struct map *originals)
 {
     MAP_EACH (entry, originals)
-        write_original(thread, entry->key, entry->value.pointer);
+        thread_write(thread, entry->key, entry->value.pointer, BREAKPOINT_LENGTH);
 }
 
 static const char *open_space(struct counted_thread *thread, struct counted_space *parent)
 {
     thread->space->engine_state = NEW(struct breakpoints);
     if (parent) {
-        lift_all(thread->thread, originals_of(parent));
+        write_originals(thread->thread, &breakpoints_of(parent)->planted);
+        write_originals(thread->thread, &breakpoints_of(parent)->lifted); // perhaps since the fork
         return NULL;
     }
     uint8_t probe[BREAKPOINT_LENGTH];
@@ -46,24 +70,27 @@ static const char *open_space(struct counted_thread *thread, struct counted_spac
 
 static void release_space(struct counted_thread *thread)
 {
-    lift_all(thread->thread, originals_of(thread->space));
+    MAP_EACH (entry, &breakpoints_of(thread->space)->planted)
+        lift(thread, entry->key, &entry->value);
 }
 
 static void close_space(struct counter *counter, struct counted_space *space)
 {
     (void)counter;
-    map_free(originals_of(space));
+    map_free(&breakpoints_of(space)->planted);
+    map_free(&breakpoints_of(space)->lifted);
     free(space->engine_state);
 }
 
 static void forget_region(struct counted_thread *thread, struct region *region)
 {
-    MAP_EACH (entry, originals_of(thread->space)) {
-        if (region_holds(region, entry->key)) {
-            write_original(thread->thread, entry->key, entry->value.pointer);
+    MAP_EACH (entry, &breakpoints_of(thread->space)->planted)
+        if (region_holds(region, entry->key))
+            lift(thread, entry->key, &entry->value);
+    MAP_EACH (entry, &breakpoints_of(thread->space)->lifted)
+        if (region_holds(region, entry->key))
             entry->value.pointer = NULL;
-        }
-    }
+    thread->space->entrances.known = false;
 }
 
 // Code that can change is stepped through: a breakpoint there could be overwritten or copied, or
@@ -79,20 +106,15 @@ static bool enter(struct counted_thread *thread, struct region *region, struct s
     if (span->ending == ENDS_SYSCALL)
         return true;
 
-    remote_address last = thread->span_start + span_last_offset(span);
-    union map_value *original = map_slot(originals_of(thread->space), last, 0);
-    if (!original->pointer && write_breakpoint(thread->thread, last))
-        original->pointer = span;
-    return original->pointer != NULL;
+    uint32_t last = span_last_offset(span);
+    return breakpoint_plant(thread, thread->span_start + last, span->bytes + last);
 }
 
 // The instruction is going to fault, and only the CPU can say just how. The breakpoint returns when
 // a thread next enters the span.
 static void run_natively(struct counted_thread *thread, remote_address address)
 {
-    struct span *span = thread->span;
-    write_original(thread->thread, address, span);
-    map_slot(originals_of(thread->space), address, 0)->pointer = NULL;
+    breakpoint_lift(thread, address);
     walk_leave(thread, address);
     walk_arrive_stepping(thread);
 }
@@ -104,7 +126,7 @@ static bool on_trap(struct counted_thread *thread, enum trap trap)
     if (trap != TRAP_BY_BREAKPOINT || !span)
         return false;
     bool expected = address == thread->span_start + span_last_offset(span);
-    if (!expected && !map_get(originals_of(thread->space), address, 0).pointer)
+    if (!expected && !breakpoint_has_been_at(thread, address))
         return false;
 
     registers_set_pc(thread_change_registers(thread->thread), address);

@@ -1,6 +1,6 @@
 // The counted run: follows the program's threads, and hands each event to the part that wants it.
 #include "base/clock.h"
-#include "count/engine.h"
+#include "count/passes.h"
 
 enum { AWAKE_NS = 1000 * NS_PER_US };
 
@@ -80,10 +80,13 @@ static void start_thread(struct counter *counter, struct thread *traced,
     traced->data = thread;
     if (creator && creator->engine && creator->engine->adopt)
         creator->engine->adopt(thread, creator);
+    VEC_PUSH(&counter->threads, thread);
     if (counter->wants_totals) {
         bool forked = creator && creator->thread->process != traced->process;
         thread->stack = call_stack_new(&counter->totals, forked ? creator->stack : NULL);
     }
+    if (counter->passes)
+        passes_start_thread(thread);
     trap_state_start(thread, creator);
     if (!thread->space)
         open_space(thread, creator);
@@ -122,12 +125,18 @@ static void on_gone(struct counter *counter, struct counted_thread *thread)
         pacing_end_respite(thread);
         if (counter->engine->close_thread)
             counter->engine->close_thread(thread);
+        if (thread->passes)
+            passes_finish_thread(thread);
+        VEC_EACH (slot, &counter->threads)
+            if (*slot == thread)
+                *slot = counter->threads.items[--counter->threads.count];
         if (thread->stack)
             call_stack_finish(thread->stack,
                               thread_tally_executed(&thread->tally) - thread->executed_before_exec);
         if (traced->space->users == 1) {
             close_engine_space(counter, thread->space);
             code_free(&thread->space->code);
+            VEC_FREE(&thread->space->entrances.addresses);
             free(thread->space);
         }
         thread->space = NULL;
@@ -158,6 +167,8 @@ static void handle_thread_event(struct counted_thread *thread, const struct even
     }
     case EVENT_SYSCALL_EXIT:
         return syscall_after(thread);
+    case EVENT_INTERRUPTED:
+        return roaming_on_interrupt(thread);
     case EVENT_EXITING:
         return walk_leave(thread, thread_pc(thread));
     case EVENT_RELEASE:
@@ -231,14 +242,18 @@ void count_program(const struct launch *launch, const struct count_options *opti
                                              .awake_ns = AWAKE_NS,
                                              .poll = poll,
                                              .before_sleep = before_sleep};
+    if (options->regions || options->calls)
+        counter.passes = passes_new(&counter, options->regions, options->calls);
     syscalls_choose(&counter);
     tracee_run(launch, &counter.hooks, profile, run, outcome);
 
     PROFILE_ROW(profile, runs, run)->engine = profile_add_text(profile, counter.engine->name);
     tally_save(&counter.tally, profile);
     totals_save(&counter.totals, profile);
+    passes_free(counter.passes);
     totals_free(&counter.totals);
     tally_free(&counter.tally);
     free(counter.engine_state);
     VEC_FREE(&counter.resting);
+    VEC_FREE(&counter.threads);
 }

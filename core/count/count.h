@@ -1,7 +1,8 @@
 // The counted run: exact executions of every span and edge, by any of three engines.
 #pragma once
 
-#include "symbols/modules.h"
+#include "probe/names.h"
+#include "region/region_set.h"
 #include "tracee/tracee.h"
 
 enum engine_choice { ENGINE_AUTO, ENGINE_INLINE, ENGINE_BREAKPOINT, ENGINE_STEP };
@@ -11,6 +12,18 @@ struct syscall_watcher {
     const long *numbers;
     size_t count;
     void (*before)(void *watcher, struct thread *thread, const struct syscall *call);
+    void *watcher;
+};
+
+// Sees single calls of chosen functions, those inside the regions if there are any. Each costs a
+// stop.
+struct call_watcher {
+    // Adds the module's functions that are to be watched.
+    void (*choose)(void *watcher, struct module *module, function_list *chosen);
+    // The thread is stopped at the entry. Unless this returns NULL, `leave` gets the result.
+    void *(*enter)(void *watcher, struct thread *thread, struct place entry);
+    // It may come late. A call that was not `completed` was left by some way other than a return.
+    void (*leave)(void *watcher, void *call, int64_t executed, bool completed);
     void *watcher;
 };
 
@@ -27,6 +40,8 @@ struct count_options {
     struct count_status *status;
     bool totals;
     const struct syscall_watcher *watcher; // or NULL
+    const struct call_watcher *calls;      // or NULL
+    struct region_set *regions;            // or NULL
 };
 
 // Runs the program once. Sets `engine` in the row `run`, and fills `processes`, `threads`, `spans`,

@@ -20,14 +20,25 @@ struct counter {
     struct modules *modules;
     struct tally tally;
     struct totals totals;
+    struct passes *passes; // NULL without regions and watched calls
+    VEC(struct counted_thread *) threads;
     bool wants_totals, may_change_engine, engine_settled;
     uint8_t syscall_interest[SYSCALL_LIMIT]; // nonzero where an engine must report the call
     VEC(struct counted_thread *) resting;    // from a timer
     struct collector_hooks hooks;
 };
 
+typedef VEC(remote_address) address_list;
+
+// Where a roaming thread could enter a region.
+struct entrances {
+    address_list addresses;
+    bool known, guarded;
+};
+
 struct counted_space {
     struct code code;
+    struct entrances entrances;
     void *engine_state;
     bool stepped;  // the run's engine is of no use in it
     bool released; // its threads are being set free
@@ -53,9 +64,11 @@ struct counted_thread {
     void *engine_state;          // of `counter->engine`
 
     struct thread_tally tally;
-    struct call_stack *stack; // NULL without totals
+    struct call_stack *stack; // NULL without totals, and while it is outside
+    struct thread_passes *passes;
+    bool outside; // its current span is in no region, so it is not counted
     // Since its last exec, to the end of the current span. Under `inline` it falls behind.
-    int64_t executed;
+    int64_t executed, branches;
     int64_t executed_before_exec, executed_shown;
 
     // Under `step` and `breakpoint`: the span that it is in, or NULL where there is no code.
@@ -104,6 +117,12 @@ struct engine {
     // As in `collector_hooks`, for an engine that does not trace every call.
     void (*recall)(struct counted_thread *thread, struct syscall *call, int64_t *began_ns);
 
+    // For an engine that lets the counts fall behind. This follows a running thread as far as it
+    // has got.
+    void (*catch_up)(struct counted_thread *thread);
+    // From now on a thread that returns to this address stops there, for passes_on_stop.
+    void (*stop_returns_to)(struct counted_thread *thread, remote_address address);
+
     // A new thread starts as a copy of its creator's registers, which may be the engine's.
     void (*adopt)(struct counted_thread *thread, struct counted_thread *creator);
     // The thread is gone. Its counts are due.
@@ -123,12 +142,25 @@ void walk_arrive(struct counted_thread *thread);
 void walk_arrive_stepping(struct counted_thread *thread);
 // The thread has completed `thread->span`, and its PC is where that led.
 void walk_finish_span(struct counted_thread *thread);
+// Counts arrivals at a span, unless the thread is outside.
+void walk_count_span(struct counted_thread *thread, struct span *span, int64_t times);
 // Control was taken away after `done` instructions of a span.
 void walk_abandon_span(struct counted_thread *thread, struct span *span, uint32_t done);
 // Takes the thread from its engine, where it got as far as `pc`.
 void walk_leave(struct counted_thread *thread, remote_address pc);
 // `leave`, for the engines that keep `thread->span`.
 void walk_leave_span(struct counted_thread *thread, remote_address pc);
+
+// roaming.c: outside the regions, the breakpoint engine lets threads run natively.
+
+// Offers it a thread that has arrived at this span. If it declines, the span is clear of its
+// guards.
+bool roaming_takes(struct counted_thread *thread, struct span *span, bool stepping);
+// Stops the other threads that roam. Each then arrives anew where it is.
+void roaming_recall(struct counted_thread *thread);
+void roaming_on_interrupt(struct counted_thread *thread);
+void roaming_on_new_code(struct counted_thread *thread);
+void roaming_after_syscall(struct counted_thread *thread);
 
 // syscalls.c: the system calls that matter to counting.
 

@@ -89,6 +89,7 @@ void pacing_on_stop(struct counted_thread *thread)
 void pacing_on_tick(struct counter *counter)
 {
     VEC_EACH (thread, &counter->resting)
-        if ((*thread)->engine == &inline_engine && now_ns() >= (*thread)->pacing.until_ns)
+        if (((*thread)->engine == &inline_engine || (*thread)->thread->runs_long) &&
+            now_ns() >= (*thread)->pacing.until_ns)
             thread_interrupt((*thread)->thread);
 }

@@ -36,6 +36,13 @@ static struct span decode(struct spans *spans, struct code_window *window)
             readable = window->fetch(window, span.size + LONGEST_INSTRUCTION);
         if (readable <= span.size)
             break;
+        bool alone = false;
+        struct place place = {span.place.module, span.place.address + span.size};
+        const struct point *point =
+            spans->point_at ? spans->point_at(spans->points, place, &alone) : NULL;
+        if (point && span.size)
+            break;
+        span.point = span.size ? span.point : point;
         const uint8_t *bytes = window->bytes + span.size;
         struct instruction instruction = instruction_decode(bytes, readable - span.size);
         VEC_PUSH(&spans->lengths, instruction.length);
@@ -47,7 +54,7 @@ static struct span decode(struct spans *spans, struct code_window *window)
         span.ending = instruction.ending;
         span.exotic = instruction.exotic;
         span.exclusive |= instruction.exclusive;
-        if (ends_span(window, bytes, instruction))
+        if (alone || ends_span(window, bytes, instruction))
             break;
     }
     span.instructions = spans->lengths.count;

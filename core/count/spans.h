@@ -19,6 +19,7 @@ struct span {
     uint8_t flags_read, flags_set; // the flags that it needs on entry, and those it overwrites
     unsigned version;
     struct module *first_version;
+    const struct point *point; // at its start, or NULL; see passes.h
 
     // What was counted.
     int64_t count, returns;
@@ -31,6 +32,10 @@ struct spans {
     struct map by_end;               // likewise, for code that is not as its file has it
     struct map by_content;           // spans that have been replaced at their address
     VEC(uint8_t) lengths, relatives; // of the span being decoded
+
+    // If this is set, a span ends before each point, and after an instruction that stands `alone`.
+    const struct point *(*point_at)(void *points, struct place place, bool *alone);
+    void *points;
 };
 
 // Code to decode. `fetch` makes at least `wanted` bytes readable if it can, and says how many are.
@@ -54,6 +59,12 @@ void spans_free(struct spans *spans);
 // The offset of an instruction, and the number of instructions that end at or before an offset.
 uint32_t span_offset(const struct span *span, uint32_t index);
 uint32_t span_index(const struct span *span, uint64_t offset);
+
+// Whether it ends in a branch, jump, call or return.
+static inline bool span_branches(const struct span *span)
+{
+    return span->ending != ENDS_NONE && span->ending != ENDS_SYSCALL;
+}
 
 static inline uint32_t span_last_length(const struct span *span)
 {

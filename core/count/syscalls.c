@@ -81,6 +81,7 @@ void syscall_before(struct counted_thread *thread, const struct syscall *call)
 
 void syscall_after(struct counted_thread *thread)
 {
+    roaming_after_syscall(thread);
     if (thread->syscall.number == SYS_rt_sigreturn) {
         trap_state_read_mask(thread);
         pacing_on_handler_return(thread);

@@ -1,6 +1,6 @@
 #include <sys/syscall.h>
 
-#include "count/engine.h"
+#include "count/passes.h"
 
 struct destination {
     struct region *region;
@@ -16,11 +16,30 @@ static struct destination find_destination(struct counted_thread *thread)
                                 region ? code_span_at(code, thread->thread, region, pc) : NULL};
 }
 
+void walk_count_span(struct counted_thread *thread, struct span *span, int64_t times)
+{
+    if (thread->outside)
+        return;
+    tally_arrivals(&thread->tally, span, times);
+    thread->executed += times * span->instructions;
+    thread->branches += times * span_branches(span);
+}
+
+static remote_address thread_sp(struct counted_thread *thread)
+{
+    return registers_sp(thread_registers(thread->thread));
+}
+
 static void arrive_at(struct counted_thread *thread, struct destination to, bool stepping)
 {
-    if (to.span) {
-        tally_arrivals(&thread->tally, to.span, 1);
-        thread->executed += to.span->instructions;
+    if (to.span && thread->passes) {
+        passes_arrive(thread, to.span, thread_sp(thread));
+        walk_count_span(thread, to.span, 1);
+        passes_on_stop(thread, to.span);
+        if (roaming_takes(thread, to.span, stepping))
+            return;
+    } else if (to.span) {
+        walk_count_span(thread, to.span, 1);
     }
     thread->engine = thread->counter->engine;
     if (stepping || !to.span || thread->space->stepped ||
@@ -45,7 +64,7 @@ static void report_transfer(struct counted_thread *thread, struct span *from, st
     if (!thread->stack || !totals_must_hear(from, to))
         return;
     struct transfer transfer = {.executed = thread->executed,
-                                .sp = registers_sp(thread_registers(thread->thread)),
+                                .sp = thread_sp(thread),
                                 .number = totals_number(&thread->counter->totals, from, to)};
     call_stack_follow(thread->stack, &transfer, 1);
 }
@@ -54,7 +73,9 @@ void walk_finish_span(struct counted_thread *thread)
 {
     struct span *from = thread->span;
     struct destination to = find_destination(thread);
-    if (from && to.span) {
+    bool inside =
+        from && (!thread->passes || passes_leave_span(thread, from, to.span, thread_sp(thread)));
+    if (inside && to.span) {
         if (from->ending == ENDS_RETURN)
             to.span->returns++;
         else
@@ -76,12 +97,12 @@ static void count_way_out_of_syscall(struct counted_thread *thread, const struct
 
 void walk_abandon_span(struct counted_thread *thread, struct span *span, uint32_t done)
 {
+    if (thread->outside)
+        return;
     if (done == span->instructions && span->ending == ENDS_SYSCALL)
         count_way_out_of_syscall(thread, span);
-    if (done == span->instructions)
-        return;
-    tally_arrivals(&thread->tally, spans_suffix(&thread->counter->tally.spans, span, done), -1);
-    thread->executed -= span->instructions - done;
+    if (done < span->instructions)
+        walk_count_span(thread, spans_suffix(&thread->counter->tally.spans, span, done), -1);
 }
 
 void walk_leave(struct counted_thread *thread, remote_address pc)

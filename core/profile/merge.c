@@ -19,6 +19,8 @@ static const struct rule {
     [TABLE_threads] = {.appended = true},
     [TABLE_events] = {.appended = true},
     [TABLE_thread_spans] = {.appended = true},
+    [TABLE_captures] = {.appended = true},
+    [TABLE_regions] = {.appended = true},
     [TABLE_spans] = {.summed = {"count", "returns"}},
     [TABLE_edges] = {.summed = {"count"}},
     [TABLE_totals] = {.summed = {"beneath", "elsewhere"}},

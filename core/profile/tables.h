@@ -93,6 +93,23 @@
     INTEGER(beneath)    /* from the target's first instruction to the return, inclusive */         \
     INTEGER(elsewhere)  /* the part of `beneath` outside the edge's own function */
 
+// A function, or a pair of markers. The figures are sums over the passes of the counted run.
+#define REGION_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                   \
+    TEXT(name)                                                                                     \
+    FLAG(narrows)     /* the other tables have only what ran inside the regions */                 \
+    FLAG(all_threads) /* a pass covers every thread, not just the one that makes it */             \
+    INTEGER(passes)                                                                                \
+    INTEGER(executed)                                                                              \
+    INTEGER(branches)
+
+// A pass in the counted run. Those of one thread through one region are in order.
+#define CAPTURE_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                  \
+    REF(region, regions)                                                                           \
+    REF(thread, threads)                                                                           \
+    INTEGER(executed)                                                                              \
+    INTEGER(branches) /* jumps, calls and returns too */                                           \
+    FLAG(abandoned)   /* by an exception, a longjmp, or the end of the thread */
+
 // What a run sampled on. Its first row is the one that gives cycles.
 #define EVENT_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                    \
     REF(run, runs)                                                                                 \
@@ -153,6 +170,8 @@
     TABLE(thread_spans, thread_span_row, THREAD_SPAN_COLUMNS)                                      \
     TABLE(edges, edge_row, EDGE_COLUMNS)                                                           \
     TABLE(totals, total_row, TOTAL_COLUMNS)                                                        \
+    TABLE(regions, region_row, REGION_COLUMNS)                                                     \
+    TABLE(captures, capture_row, CAPTURE_COLUMNS)                                                  \
     TABLE(events, event_row, EVENT_COLUMNS)                                                        \
     TABLE(frames, frame_row, FRAME_COLUMNS)                                                        \
     TABLE(samples, sample_row, SAMPLE_COLUMNS)                                                     \

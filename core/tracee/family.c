@@ -121,6 +121,8 @@ void thread_wait_for_others(struct thread *thread)
 {
     MAP_EACH (entry, &thread->family->threads) {
         struct thread *other = entry->value.pointer;
+        if (other->stops_soon && other->runs_long)
+            thread_interrupt(other);
         if (other->stops_soon)
             stop_await(other->tid, NO_DEADLINE);
         other->stops_soon = false;

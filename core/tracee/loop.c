@@ -204,17 +204,6 @@ static void on_signal(struct loop *loop, struct thread *thread)
     tell_unless_repairing(loop, event);
 }
 
-// An interrupt can overtake the SIGTRAP of a breakpoint, which would kill a thread set free.
-static bool trap_is_pending(struct thread *thread)
-{
-    siginfo_t signal;
-    for (struct __ptrace_peeksiginfo_args next = {.nr = 1};
-         ptrace(PTRACE_PEEKSIGINFO, thread->tid, &next, &signal) == 1; next.off++)
-        if (signal.si_signo == SIGTRAP && signal.si_code > 0)
-            return true;
-    return false;
-}
-
 // A slow thread may report a stop that is already over, so each one needs a signal of its own.
 static void follow_job_control(struct loop *loop, struct thread *thread, enum stop_kind kind)
 {
@@ -232,7 +221,7 @@ static void follow_job_control(struct loop *loop, struct thread *thread, enum st
 static void on_interrupt(struct loop *loop, struct thread *thread, enum stop_kind kind)
 {
     follow_job_control(loop, thread, kind);
-    if (loop->program_ended && !trap_is_pending(thread)) {
+    if (loop->program_ended && !thread_trap_is_pending(thread)) { // or it would kill one set free
         repair_call(loop, thread);
         call_repair_abandon(thread);
         tell_and_resume(loop, EVENT_RELEASE, thread);

@@ -33,6 +33,16 @@ void thread_interrupt(struct thread *thread)
     ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
 }
 
+bool thread_trap_is_pending(struct thread *thread)
+{
+    siginfo_t signal;
+    for (struct __ptrace_peeksiginfo_args next = {.nr = 1};
+         ptrace(PTRACE_PEEKSIGINFO, thread->tid, &next, &signal) == 1; next.off++)
+        if (signal.si_signo == SIGTRAP && signal.si_code > 0)
+            return true;
+    return false;
+}
+
 uint64_t thread_signal_mask(struct thread *thread)
 {
     uint64_t mask = 0;

@@ -44,6 +44,7 @@ struct thread {
     enum resume resume;
     int signal; // to deliver. For EVENT_SIGNAL it starts as the one that arrived, else as 0
     bool detach;
+    bool runs_long; // with no step or breakpoint to stop it soon
 
     bool interrupted; // by thread_interrupt, which may yet cut a call short
     struct call_repair repair;
@@ -117,6 +118,9 @@ struct registers *thread_change_registers(struct thread *thread);
 
 // Makes a running thread stop, with EVENT_INTERRUPTED unless another stop comes first.
 void thread_interrupt(struct thread *thread);
+
+// An interrupt can overtake the SIGTRAP of a breakpoint.
+bool thread_trap_is_pending(struct thread *thread);
 
 // Waits until no thread that is being stepped, or run from one system call or breakpoint to the
 // next, is executing the program's code.

@@ -37,6 +37,8 @@ function RawTable:columns() end
 ---@field thread_spans luacpi.RawTable
 ---@field edges luacpi.RawTable
 ---@field totals luacpi.RawTable
+---@field regions luacpi.RawTable
+---@field captures luacpi.RawTable
 ---@field events luacpi.RawTable
 ---@field frames luacpi.RawTable
 ---@field samples luacpi.RawTable

@@ -6,6 +6,7 @@ subdir('analysis')
 subdir('cli')
 subdir('count')
 subdir('probe')
+subdir('regions')
 subdir('sample')
 subdir('symbols')
 

@@ -97,6 +97,13 @@ struct directory {
     VEC(struct piece) shortcuts; // the table for returns, then those for indirect branches
 };
 
+// What the tracer needs to follow a link in a trace.
+struct hop {
+    struct span *to; // or NULL
+    uint32_t instructions : 28, flags : 4;
+    uint32_t transfer; // its number for totals
+};
+
 struct cache {
     struct counter *counter;
     struct code *code;
@@ -109,6 +116,8 @@ struct cache {
     VEC(struct link *) waiting; // links that got a stub, by their number
     VEC(struct block *) sites;  // indirect branches; the first stands for returns
     VEC(struct lane *) lanes, free_lanes;
+    VEC(struct hop) hops;             // by counter
+    struct map silent_links, awaited; // see trace.c
     int64_t opened_ns;
     uint64_t opened_time; // by emit_clock
 };
@@ -120,6 +129,7 @@ struct lane {
     remote_address remote;
     const uint8_t *log;
     uint64_t log_read; // bytes, ever
+    struct span *span; // that the trace has got to
 
     struct map moves; // by block: how often the thread was put there, less taken from there
 };
@@ -164,7 +174,7 @@ void directory_remove(struct cache *cache, uint32_t site, remote_address target)
 struct link *link_new(struct cache *cache, enum link_kind kind, struct block *from,
                       remote_address target);
 // Makes it its block's derived link, unless that would close a cycle.
-bool link_derive(struct link *link);
+bool link_derive(const struct cache *cache, struct link *link);
 bool link_has_work(struct client client, const struct link *link);
 // Emits its counting. Returns whether a jump must follow.
 bool link_emit_work(struct client client, struct arena *arena, struct link *link);
@@ -207,6 +217,22 @@ struct lane *lane_acquire(struct client client, struct counted_thread *thread);
 bool lane_read_log(struct lane *lane, bool stopped);
 void lane_watch_syscalls(struct lane *lane, bool every);
 void lane_release(struct lane *lane);
+
+// trace.c
+
+// Emits a link's work. Returns whether a jump must follow.
+bool trace_emit(struct cache *cache, struct arena *arena, struct link *link, struct span *to);
+void trace_follow(struct lane *lane, const struct transfer *records, size_t count);
+// The thread is at a trap that follows the link's record.
+void trace_on_trap(struct lane *lane, const struct link *link);
+// The thread has been taken from copied code, `done` instructions into a block.
+void trace_leave(struct lane *lane, const struct block *block, uint32_t done);
+void trace_stop_returns_to(struct cache *cache, remote_address address);
+
+static inline bool is_traced(const struct cache *cache)
+{
+    return cache->counter->passes;
+}
 
 // flow.c
 

@@ -48,6 +48,9 @@ static void close_space(struct counter *counter, struct counted_space *space)
     VEC_FREE(&cache->arenas);
     VEC_FREE(&cache->directory.shortcuts);
     VEC_FREE(&cache->counted);
+    VEC_FREE(&cache->hops);
+    map_free(&cache->silent_links);
+    map_free(&cache->awaited);
     VEC_FREE(&cache->waiting);
     VEC_FREE(&cache->sites);
     VEC_FREE(&cache->lanes);
@@ -80,6 +83,7 @@ static bool enter(struct counted_thread *thread, struct region *region, struct s
         return false;
 
     note_move(lane, block, 1);
+    lane->span = span;
     lane->memory->executed = thread->executed - span->instructions - block->pending;
     struct registers *registers = thread_change_registers(thread->thread);
     lane->memory->program_value = registers_lane(registers);
@@ -184,6 +188,8 @@ static void leave_at(struct counted_thread *thread, struct position position)
     registers_set_lane(thread_change_registers(thread->thread), lane->memory->program_value);
     lane_read_log(lane, true);
     struct block *block = position.block;
+    if (is_traced(lane->cache))
+        return trace_leave(lane, block, position.done);
     if (!block)
         return;
     note_move(lane, block, -1);
@@ -230,7 +236,9 @@ static bool on_trap(struct counted_thread *thread, enum trap trap)
 
     struct mark mark = arena_find_mark(arena, address);
     requests_listen(lane_of(thread));
-    if (mark.kind != MARK_BLOCK) {
+    if (mark.kind == MARK_AFTER_COUNT) {
+        trace_on_trap(lane_of(thread), mark.link);
+    } else if (mark.kind != MARK_BLOCK) {
         if (!requests_serve(lane_of(thread), true) && !thread->thread->vanished)
             fail("the program has no address space left for luacpi to count in. "
                  "Raise `ulimit -v`, or try --engine breakpoint.");
@@ -269,6 +277,16 @@ static void recall(struct counted_thread *thread, struct syscall *call, int64_t 
         *began_ns = cache->opened_ns + (int64_t)(part * (double)(now_ns() - cache->opened_ns));
 }
 
+static void catch_up(struct counted_thread *thread)
+{
+    lane_read_log(lane_of(thread), true);
+}
+
+static void stop_returns_to(struct counted_thread *thread, remote_address address)
+{
+    trace_stop_returns_to(cache_of(thread), address);
+}
+
 static void adopt(struct counted_thread *thread, struct counted_thread *creator)
 {
     lane_read_log(lane_of(creator), true);
@@ -297,6 +315,8 @@ const struct engine inline_engine = {
     .leave = leave,
     .watch_every_syscall = watch_every_syscall,
     .recall = recall,
+    .catch_up = catch_up,
+    .stop_returns_to = stop_returns_to,
     .adopt = adopt,
     .close_thread = close_thread,
     .poll = requests_poll,

@@ -53,20 +53,23 @@ static uint64_t log_written(const struct lane_memory *memory, bool stopped)
 {
     uint64_t whole =
         atomic_load_explicit(&memory->chunks_written, memory_order_acquire) * LOG_CHUNK;
-    return stopped ? whole + (memory->cursor - memory->log - whole) % LOG_SIZE : whole;
+    uint64_t cursor = stopped ? __atomic_load_n(&memory->cursor, __ATOMIC_ACQUIRE) : 0;
+    return stopped ? whole + (cursor - memory->log - whole) % LOG_SIZE : whole;
 }
 
 bool lane_read_log(struct lane *lane, bool stopped)
 {
-    if (!lane->thread->stack)
+    if (!lane->thread->stack && !is_traced(lane->cache))
         return false;
     uint64_t written = log_written(lane->memory, stopped), before = lane->log_read;
     while (lane->log_read < written && (stopped || lane->log_read == before)) {
         uint64_t chunk_end = (lane->log_read / LOG_CHUNK + 1) * LOG_CHUNK;
         uint64_t size = (chunk_end < written ? chunk_end : written) - lane->log_read;
-        call_stack_follow(lane->thread->stack,
-                          (const struct transfer *)(lane->log + lane->log_read % LOG_SIZE),
-                          size / sizeof(struct transfer));
+        const struct transfer *records = (const void *)(lane->log + lane->log_read % LOG_SIZE);
+        if (is_traced(lane->cache))
+            trace_follow(lane, records, size / sizeof *records);
+        else
+            call_stack_follow(lane->thread->stack, records, size / sizeof *records);
         lane->log_read += size;
         atomic_store_explicit(&lane->memory->chunks_read, lane->log_read / LOG_CHUNK,
                               memory_order_release);

@@ -97,7 +97,7 @@ static struct link *link_onward(struct layout *layout, struct block *block)
 
 static void emit_free_link(struct layout *layout, struct link *link)
 {
-    link_derive(link);
+    link_derive(layout->client.cache, link);
     emit_link(layout, link);
 }
 
@@ -113,7 +113,7 @@ static void emit_conditional(struct layout *layout, struct block *block, struct 
                  taken->to->code.address <= block->code.address;
     if (!loops) {
         add_detour(layout, taken, emit_branch(layout->emitter, branch, true, layout->most_size));
-    } else if (link_derive(taken) && !link_has_work(layout->client, taken)) {
+    } else if (link_derive(layout->client.cache, taken) && !link_has_work(layout->client, taken)) {
         size_t reach = emit_here(layout->emitter).address - taken->to->code.address;
         emit_aim(layout->emitter, emit_branch(layout->emitter, branch, true, reach),
                  taken->to->code);
@@ -141,7 +141,7 @@ static void emit_return_pad(struct layout *layout, remote_address target)
 static void emit_logged_return(struct layout *layout, struct block *block, struct original last)
 {
     struct cache *cache = layout->client.cache;
-    bool logs = cache->counter->wants_totals;
+    bool logs = cache->counter->wants_totals && !is_traced(cache);
     int32_t pending = block->pending + (int32_t)block_instructions(block);
     uint32_t number = logs ? totals_register(&cache->counter->totals, block->span,
                                              (struct place){0}, pending, CALL_PUSHES)
@@ -171,7 +171,7 @@ static void emit_ending(struct layout *layout, struct block *block, struct origi
         if (ending == ENDS_JUMP)
             return emit_free_link(layout, link);
         emit_set_return_address(layout->emitter, next);
-        link_derive(link);
+        link_derive(layout->client.cache, link);
         emit_link_aside(layout, link);
         return emit_return_pad(layout, next);
     }

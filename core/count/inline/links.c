@@ -19,9 +19,9 @@ static bool closes_cycle(const struct link *link)
     return block != NULL;
 }
 
-bool link_derive(struct link *link)
+bool link_derive(const struct cache *cache, struct link *link)
 {
-    bool derivable = !link->from->derived && !closes_cycle(link);
+    bool derivable = !is_traced(cache) && !link->from->derived && !closes_cycle(link);
     if (derivable)
         link->from->derived = link;
     return derivable;
@@ -58,7 +58,7 @@ static struct region *steady_region(struct client client, const struct link *lin
     return link->through_pad || region_holds(region, link->from->at.address) ? region : NULL;
 }
 
-static const struct span *target_span(struct client client, const struct link *link)
+static struct span *target_span(struct client client, const struct link *link)
 {
     if (link->to)
         return link->to->span;
@@ -93,7 +93,7 @@ static bool must_log(struct client client, const struct link *link)
 // up.
 static int32_t surplus(struct client client, struct block *to, int32_t pending)
 {
-    if (!client.cache->counter->wants_totals)
+    if (!client.cache->counter->wants_totals || is_traced(client.cache))
         return 0;
     if (to && !to->pending_known) {
         to->pending_known = true;
@@ -126,6 +126,9 @@ static void emit_counting(struct client client, struct arena *arena, struct link
 
 bool link_emit_work(struct client client, struct arena *arena, struct link *link)
 {
+    link->work_done = true;
+    if (is_traced(client.cache))
+        return trace_emit(client.cache, arena, link, target_span(client, link));
     int32_t pending = pending_on(link);
     bool logs = must_log(client, link);
     if (logs) {
@@ -134,7 +137,6 @@ bool link_emit_work(struct client client, struct arena *arena, struct link *link
         pending = 0;
     }
     emit_counting(client, arena, link, surplus(client, link->to, pending));
-    link->work_done = true;
     return logs;
 }
 

@@ -1,0 +1,202 @@
+// With regions, or calls to watch, copied code counts nothing. Each link logs its number instead,
+// and the tracer goes through the thread's path afterwards, counting the part that lies inside. So
+// a boundary needs no stop, wherever an exception or a longjmp puts it.
+#include "count/inline/cache.h"
+#include "count/passes.h"
+
+enum {
+    HOP_BRANCHES = 1,      // the span that it leads to ends in a branch
+    HOP_TRANSFERS = 2,     // totals must hear of it
+    HOP_EVENTFUL = 4,      // needs a closer look
+    HOP_THEN_EVENTFUL = 8, // the next hop does
+};
+
+static bool is_same_end(const struct span *one, const struct span *other)
+{
+    return one->place.module == other->place.module &&
+           one->place.address + one->size == other->place.address + other->size;
+}
+
+// No store may come between an exclusive load and its store, so the way there goes unlogged.
+static bool is_silent(const struct link *link, const struct span *to)
+{
+    return link->falls && link->from->span->ending == ENDS_BRANCH && link->from->span->exclusive &&
+           to && to->exclusive && !to->point;
+}
+
+static union map_value *silent_link_from(struct cache *cache, const struct span *span)
+{
+    return map_slot(&cache->silent_links, (uintptr_t)span->place.module,
+                    span->place.address + span->size);
+}
+
+static struct hop hop_for(struct cache *cache, const struct link *link, struct span *to)
+{
+    struct hop hop = {.to = to, .flags = HOP_EVENTFUL | HOP_THEN_EVENTFUL};
+    if (!to)
+        return hop;
+    hop.instructions = to->instructions;
+    hop.flags = (span_branches(to) ? HOP_BRANCHES : 0) |
+                (to->point || link->kind == LINK_STALE ? HOP_EVENTFUL : 0) |
+                (to->point || to->exclusive ? HOP_THEN_EVENTFUL : 0);
+    if (link->kind == LINK_RETURN) {
+        hop.flags |= HOP_TRANSFERS;
+    } else if (link->kind == LINK_EDGE && !link->falls &&
+               totals_must_hear(link->from->span, to->place)) {
+        hop.flags |= HOP_TRANSFERS;
+        hop.transfer = totals_register(&cache->counter->totals, link->from->span, to->place, 0, 0);
+    }
+    return hop;
+}
+
+static bool must_stop(const struct cache *cache, const struct link *link, const struct span *to)
+{
+    if (link->kind == LINK_RETURN && map_get(&cache->awaited, link->target, 0).number)
+        return true;
+    return to && passes_must_stop(cache->counter->passes,
+                                  link->kind == LINK_EDGE ? link->from->span : NULL, to);
+}
+
+bool trace_emit(struct cache *cache, struct arena *arena, struct link *link, struct span *to)
+{
+    link->counter = cache->counted.count;
+    VEC_PUSH(&cache->counted, link);
+    while (cache->hops.count < link->counter)
+        VEC_PUSH(&cache->hops, (struct hop){0});
+    VEC_PUSH(&cache->hops, hop_for(cache, link, to));
+    if (is_silent(link, to))
+        silent_link_from(cache, link->from->span)->number = link->counter;
+    if (link->kind == LINK_WITHIN || is_silent(link, to)) {
+        emit_give_back(&arena->emitter);
+        return false;
+    }
+    arena->emitter.orders_log = passes_cover_all_threads(cache->counter->passes);
+    emit_log(&arena->emitter, link->counter);
+    arena_mark(arena, MARK_AFTER_COUNT, link);
+    emit_give_back(&arena->emitter);
+    if (must_stop(cache, link, to))
+        emit_trap(&arena->emitter);
+    return true;
+}
+
+static void report_transfer(struct lane *lane, const struct hop *hop, struct transfer record)
+{
+    struct counted_thread *thread = lane->thread;
+    record.executed = thread->executed;
+    record.number = lane->span->ending == ENDS_RETURN
+                        ? totals_number(&thread->counter->totals, lane->span, hop->to->place)
+                        : hop->transfer;
+    call_stack_follow(thread->stack, &record, 1);
+}
+
+// As walk_finish_span does for the other engines.
+static void take_hop(struct lane *lane, struct transfer record)
+{
+    struct counted_thread *thread = lane->thread;
+    const struct hop *hop = &lane->cache->hops.items[record.number];
+    bool stale = lane->cache->counted.items[record.number]->kind == LINK_STALE;
+    if (stale && lane->span)
+        walk_count_span(thread, lane->span, -1);
+    bool counted =
+        !stale && lane->span && passes_leave_span(thread, lane->span, hop->to, record.sp);
+    if (hop->to) {
+        if (counted && thread->stack && hop->flags & HOP_TRANSFERS)
+            report_transfer(lane, hop, record);
+        passes_arrive(thread, hop->to, record.sp);
+        if (counted) {
+            lane->memory->counters[record.number]++;
+            thread->executed += hop->instructions;
+            thread->branches += hop->flags & HOP_BRANCHES;
+        } else {
+            walk_count_span(thread, hop->to, 1);
+        }
+    }
+    lane->span = hop->to;
+}
+
+// `from` is a span that ends as the thread's current one does, or NULL if that ends in a return.
+static void take_silent_hops(struct lane *lane, const struct span *from)
+{
+    while (lane->span && lane->span->exclusive && !(from && is_same_end(lane->span, from))) {
+        uint32_t number = silent_link_from(lane->cache, lane->span)->number;
+        if (!number)
+            return;
+        take_hop(lane, (struct transfer){.number = number});
+    }
+}
+
+// Follows records until one needs a closer look, which is returned.
+static const struct transfer *hurry(struct lane *lane, const struct transfer *record,
+                                    const struct transfer *end)
+{
+    struct counted_thread *thread = lane->thread;
+    const struct hop *hops = lane->cache->hops.items, *last = NULL;
+    uint64_t *counters = lane->memory->counters;
+    unsigned eventful =
+        HOP_EVENTFUL | HOP_THEN_EVENTFUL | (passes_is_idle(thread) ? 0 : HOP_TRANSFERS);
+    bool inside = !thread->outside;
+    int64_t executed = 0, branches = 0;
+    for (size_t count = lane->cache->hops.count;
+         record < end && record->number < count && !(hops[record->number].flags & eventful);
+         record++) {
+        last = &hops[record->number];
+        if (inside) {
+            counters[record->number]++;
+            executed += last->instructions;
+            branches += last->flags & HOP_BRANCHES;
+        }
+    }
+    thread->executed += executed;
+    thread->branches += branches;
+    lane->span = last ? last->to : lane->span;
+    return record;
+}
+
+static bool is_plain(const struct span *span)
+{
+    return span && !span->point && !span->exclusive;
+}
+
+void trace_follow(struct lane *lane, const struct transfer *records, size_t count)
+{
+    const struct transfer *end = records + count;
+    for (const struct transfer *record = records; record < end; record++) {
+        if (is_plain(lane->span) && !passes_is_overtaken(lane->thread))
+            record = hurry(lane, record, end);
+        if (record == end)
+            return;
+        if (!record->number || record->number >= lane->cache->hops.count)
+            fail("the program has damaged the memory that luacpi counts in. "
+                 "Try --engine breakpoint.");
+        const struct block *from = lane->cache->counted.items[record->number]->from;
+        take_silent_hops(lane, from ? from->span : NULL);
+        take_hop(lane, *record);
+    }
+}
+
+void trace_on_trap(struct lane *lane, const struct link *link)
+{
+    struct thread *thread = lane->thread->thread;
+    remote_address pc = registers_pc(thread_registers(thread));
+    lane_read_log(lane, true);
+    registers_set_pc(thread_change_registers(thread), link->target);
+    if (lane->span)
+        passes_on_stop(lane->thread, lane->span);
+    registers_set_pc(thread_change_registers(thread), pc);
+}
+
+// A thread that is killed on its way from one block to the next may have logged that.
+void trace_leave(struct lane *lane, const struct block *block, uint32_t done)
+{
+    if (!block || !block->span)
+        return;
+    take_silent_hops(lane, block->span);
+    if (lane->span && is_same_end(lane->span, block->span))
+        walk_abandon_span(lane->thread, block->span, done);
+}
+
+void trace_stop_returns_to(struct cache *cache, remote_address address)
+{
+    if (!map_slot(&cache->awaited, address, 0)->number++)
+        directory_remove(cache, RETURN_SITE, address);
+}

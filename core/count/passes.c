@@ -1,0 +1,476 @@
+// A function's pass ends when the stack pointer shows that control has left its frame. That needs
+// no knowledge of the callers, so it works just as well after a thread has run unobserved.
+#include "count/passes.h"
+
+#include <sys/mman.h>
+
+#include "arch/sampling.h"
+#include "region/nesting.h"
+
+enum {
+    POPPED_ARGUMENTS = 1024, // the most that a return takes off the stack
+    STACK_REACH = 1 << 28,   // a stack pointer further off is on another stack
+};
+
+struct cost {
+    int64_t executed, branches;
+};
+
+struct pass {
+    const struct boundary *boundary; // at which it began
+    uint32_t sp;                     // after the function's return, or at the marker
+    uint32_t frameless_calls;        // that it has open, and that will return with the same `sp`
+    struct cost before;
+    void *call; // the watcher's
+};
+
+struct thread_passes {
+    VEC(struct pass) open;        // outermost first
+    VEC(struct nesting) nestings; // by region; a function uses only `open`
+    int open_regions;
+    uint32_t last_sp;                // after the last call, return or jump between functions
+    const struct boundary *resolver; // has just returned
+};
+
+struct passes {
+    struct counter *counter;
+    struct region_set *regions;
+    const struct call_watcher *calls;
+    bool narrows, all_threads;
+
+    struct pool pool;
+    struct map points, scanned; // by place, and by module
+    int open_regions;
+    struct cost of_ended_threads;
+    size_t captures;
+    bool catching_up;
+};
+
+static bool is_marker(const struct boundary *boundary)
+{
+    return boundary->kind != BOUNDARY_FUNCTION;
+}
+
+static bool is_region(const struct boundary *boundary)
+{
+    return boundary->region && !boundary->indirect;
+}
+
+static struct point *add_point(struct passes *passes, struct module *module,
+                               struct boundary boundary)
+{
+    union map_value *first = map_slot(&passes->points, (uintptr_t)module, boundary.address);
+    for (const struct point *known = first->pointer; known; known = known->next)
+        if (known->boundary.region == boundary.region && known->boundary.kind == boundary.kind)
+            return first->pointer;
+    struct point *point = POOL_NEW(&passes->pool, struct point);
+    *point = (struct point){boundary, first->pointer};
+    return first->pointer = point;
+}
+
+static void scan(struct passes *passes, struct module *module)
+{
+    if (map_get(&passes->scanned, (uintptr_t)module, 0).number)
+        return;
+    map_slot(&passes->scanned, (uintptr_t)module, 0)->number = true;
+    if (passes->regions)
+        VEC_EACH (boundary, region_set_boundaries(passes->regions, module))
+            add_point(passes, module, *boundary);
+    function_list watched = {0};
+    if (passes->calls)
+        passes->calls->choose(passes->calls->watcher, module, &watched);
+    VEC_EACH (function, &watched)
+        add_point(passes, module,
+                  (struct boundary){function->address, BOUNDARY_FUNCTION, function->indirect, 0});
+    function_list_free(&watched);
+}
+
+static const struct point *point_at(void *passes, struct place place, bool *alone)
+{
+    scan(passes, place.module);
+    const struct point *first =
+        map_get(&((struct passes *)passes)->points, (uintptr_t)place.module, place.address).pointer;
+    for (const struct point *point = first; point; point = point->next)
+        *alone |= is_marker(&point->boundary);
+    return first;
+}
+
+struct passes *passes_new(struct counter *counter, struct region_set *regions,
+                          const struct call_watcher *calls)
+{
+    struct passes *passes = NEW(struct passes);
+    *passes = (struct passes){.counter = counter,
+                              .regions = regions,
+                              .calls = calls,
+                              .narrows = regions && regions->narrows,
+                              .all_threads = regions && regions->all_threads};
+    counter->tally.spans.point_at = point_at;
+    counter->tally.spans.points = passes;
+    return passes;
+}
+
+void passes_free(struct passes *passes)
+{
+    if (!passes)
+        return;
+    VEC_EACH (region, &passes->counter->profile->regions)
+        if (region->passes == PROFILE_NIL)
+            region->passes = region->executed = region->branches = 0;
+    pool_free(&passes->pool);
+    map_free(&passes->points);
+    map_free(&passes->scanned);
+    free(passes);
+}
+
+void passes_find_entrances(struct counted_thread *thread, address_list *entrances)
+{
+    struct passes *passes = thread->counter->passes;
+    mapping_list mappings = {0};
+    mappings_read(&mappings, thread->thread->tid);
+    VEC_EACH (mapping, &mappings) {
+        if (!(mapping->protection & PROT_EXEC) || !mapping->path[0])
+            continue;
+        struct place start = modules_locate(thread->counter->modules, thread->thread->tid, mapping);
+        scan(passes, start.module);
+        MAP_EACH (entry, &passes->points) {
+            uint64_t offset = entry->subkey - start.address;
+            bool opens = false;
+            for (const struct point *point = entry->value.pointer; point; point = point->next)
+                opens |= point->boundary.region && point->boundary.kind != BOUNDARY_END;
+            if (opens && entry->key == (uintptr_t)start.module &&
+                offset < mapping->end - mapping->start)
+                VEC_PUSH(entrances, mapping->start + offset);
+        }
+    }
+    mappings_free(&mappings);
+}
+
+static bool belongs_outside(const struct counted_thread *thread)
+{
+    const struct passes *passes = thread->counter->passes;
+    return passes->narrows &&
+           !(passes->all_threads ? passes->open_regions : thread->passes->open_regions);
+}
+
+bool passes_cover_all_threads(const struct passes *passes)
+{
+    return passes->all_threads;
+}
+
+bool passes_is_overtaken(const struct counted_thread *thread)
+{
+    return thread->outside != belongs_outside(thread);
+}
+
+bool passes_is_idle(const struct counted_thread *thread)
+{
+    return thread->outside && !thread->passes->open.count;
+}
+
+// The call stack is followed only inside, which narrows the totals.
+static void cross_if_due(struct counted_thread *thread)
+{
+    thread->outside = belongs_outside(thread);
+    if (thread->outside && thread->stack) {
+        call_stack_finish(thread->stack, thread->executed);
+        thread->stack = NULL;
+    } else if (!thread->outside && !thread->stack && thread->counter->wants_totals) {
+        thread->stack = call_stack_new(&thread->counter->totals, NULL);
+    }
+}
+
+// So that what the other threads have done so far counts as before the change.
+static void catch_up_with_others(struct counted_thread *thread)
+{
+    struct passes *passes = thread->counter->passes;
+    if (!passes->all_threads || passes->catching_up)
+        return;
+    passes->catching_up = true;
+    VEC_EACH (other, &thread->counter->threads)
+        if (*other != thread && (*other)->engine && (*other)->engine->catch_up)
+            (*other)->engine->catch_up(*other);
+    passes->catching_up = false;
+}
+
+static struct cost cost_so_far(const struct counted_thread *thread, const struct boundary *boundary)
+{
+    const struct passes *passes = thread->counter->passes;
+    if (!passes->all_threads || !boundary->region)
+        return (struct cost){thread->executed, thread->branches};
+    struct cost sum = passes->of_ended_threads;
+    VEC_EACH (other, &thread->counter->threads) {
+        sum.executed += (*other)->executed;
+        sum.branches += (*other)->branches;
+    }
+    return sum;
+}
+
+static struct nesting *nesting_of(struct counted_thread *thread, row_id region)
+{
+    while (thread->passes->nestings.count < region)
+        VEC_PUSH(&thread->passes->nestings, (struct nesting){0});
+    return &thread->passes->nestings.items[region - 1];
+}
+
+static void open_pass(struct counted_thread *thread, const struct boundary *boundary, uint32_t sp,
+                      void *call)
+{
+    struct passes *passes = thread->counter->passes;
+    if (is_region(boundary)) {
+        catch_up_with_others(thread);
+        thread->passes->open_regions++;
+        if (!passes->open_regions++ && passes->all_threads)
+            roaming_recall(thread);
+    }
+    thread->passes->last_sp = is_marker(boundary) ? sp : sp - CALL_PUSHES;
+    VEC_PUSH(&thread->passes->open,
+             (struct pass){boundary, sp, .before = cost_so_far(thread, boundary), .call = call});
+}
+
+static void add_capture(struct counted_thread *thread, row_id region, struct cost cost,
+                        bool finished)
+{
+    struct profile *profile = thread->counter->profile;
+    struct region_row *row = PROFILE_ROW(profile, regions, region);
+    if (row->passes == PROFILE_NIL)
+        row->passes = row->executed = row->branches = 0;
+    row->passes++;
+    row->executed += cost.executed;
+    row->branches += cost.branches;
+    if (thread->counter->passes->captures++ < CAPTURE_LIMIT)
+        VEC_PUSH(&profile->captures, (struct capture_row){.region = region,
+                                                          .thread = thread->thread->row,
+                                                          .executed = cost.executed,
+                                                          .branches = cost.branches,
+                                                          .abandoned = !finished});
+}
+
+static void close_pass(struct counted_thread *thread, struct pass *slot, bool finished)
+{
+    struct passes *passes = thread->counter->passes;
+    struct pass pass = *slot;
+    for (thread->passes->open.count--; slot < &VEC_LAST(&thread->passes->open) + 1; slot++)
+        *slot = slot[1];
+    if (pass.boundary->indirect) {
+        thread->passes->resolver = finished ? pass.boundary : NULL;
+        return;
+    }
+    if (pass.boundary->region)
+        catch_up_with_others(thread);
+    struct cost cost = cost_so_far(thread, pass.boundary);
+    cost.executed -= pass.before.executed;
+    cost.branches -= pass.before.branches;
+    if (pass.call)
+        passes->calls->leave(passes->calls->watcher, pass.call, cost.executed, finished);
+    if (!pass.boundary->region)
+        return;
+    add_capture(thread, pass.boundary->region, cost, finished);
+    nesting_of(thread, pass.boundary->region)->open = false;
+    thread->passes->open_regions--;
+    passes->open_regions--;
+}
+
+static void close_region(struct counted_thread *thread, row_id region, bool finished)
+{
+    VEC_EACH (pass, &thread->passes->open)
+        if (pass->boundary->region == region)
+            return close_pass(thread, pass, finished);
+}
+
+void passes_start_thread(struct counted_thread *thread)
+{
+    thread->passes = NEW(struct thread_passes);
+    cross_if_due(thread);
+    // The program's own markers come first, before a library can offer a function of their name.
+    address_list entrances = {0};
+    if (!thread->counter->passes->scanned.used)
+        passes_find_entrances(thread, &entrances);
+    VEC_FREE(&entrances);
+}
+
+void passes_finish_thread(struct counted_thread *thread)
+{
+    while (thread->passes->open.count)
+        close_pass(thread, &VEC_LAST(&thread->passes->open), false);
+    thread->counter->passes->of_ended_threads.executed += thread->executed;
+    thread->counter->passes->of_ended_threads.branches += thread->branches;
+    VEC_FREE(&thread->passes->open);
+    VEC_FREE(&thread->passes->nestings);
+    free(thread->passes);
+    thread->passes = NULL;
+}
+
+// A marker is no part of its own region.
+static void pass_marker(struct counted_thread *thread, struct span *span,
+                        const struct boundary *boundary, uint32_t sp)
+{
+    struct nesting *nesting = nesting_of(thread, boundary->region);
+    struct nesting next = *nesting;
+    bool begins = boundary->kind == BOUNDARY_BEGIN;
+    bool outermost = begins ? nesting_begin(&next, sp, boundary->address) : nesting_end(&next, sp);
+    if (outermost && nesting->open) {
+        walk_count_span(thread, span, -1);
+        close_region(thread, boundary->region, !begins);
+        cross_if_due(thread);
+        walk_count_span(thread, span, 1);
+    }
+    *nesting = next;
+    if (outermost && begins)
+        open_pass(thread, boundary, sp, NULL);
+}
+
+// One that lands amid a function comes from longjmp or an exception.
+static bool lands_amid_function(const struct span *from, const struct span *to)
+{
+    struct function_bounds bounds;
+    return from->ending == ENDS_INDIRECT_JUMP && to && module_function_at(to->place, &bounds) &&
+           bounds.entry != to->place.address;
+}
+
+// Where a call pushes nothing, the function can have the stack pointer that its caller will have,
+// and an exception can end in a return.
+static bool has_left(struct pass *pass, const struct span *from, const struct span *to, uint32_t sp,
+                     uint32_t last_sp)
+{
+    int32_t height = height_above(sp, pass->sp);
+    bool from_below = height_above(last_sp, pass->sp) < 0;
+    if (height < 0 || height > STACK_REACH)
+        return false;
+    if (is_marker(pass->boundary))
+        return height > 0 && from_below && lands_amid_function(from, to);
+    if (from->ending == ENDS_CALL || from->ending == ENDS_INDIRECT_CALL) {
+        pass->frameless_calls += !height;
+        return false;
+    }
+    if (from->ending != ENDS_RETURN)
+        return (height > 0 || from_below) && lands_amid_function(from, to);
+    if (!height && pass->frameless_calls) {
+        pass->frameless_calls--;
+        return false;
+    }
+    return !height || (CALL_PUSHES ? height < POPPED_ARGUMENTS : from_below);
+}
+
+static void follow_transfer(struct counted_thread *thread, const struct span *from,
+                            const struct span *to, uint32_t sp)
+{
+    struct thread_passes *own = thread->passes;
+    for (size_t index = own->open.count; index-- > 0;) {
+        struct pass *pass = &own->open.items[index];
+        if (has_left(pass, from, to, sp, own->last_sp))
+            close_pass(thread, pass, from->ending == ENDS_RETURN && sp == pass->sp);
+        else if (!is_marker(pass->boundary)) // those further out are higher still
+            break;
+    }
+    own->last_sp = sp;
+}
+
+bool passes_leave_span(struct counted_thread *thread, struct span *from, const struct span *to,
+                       uint32_t sp)
+{
+    bool was_inside = !thread->outside;
+    for (const struct point *point = from->point; point; point = point->next)
+        if (is_marker(&point->boundary))
+            pass_marker(thread, from, &point->boundary, sp);
+    if (thread->passes->open.count && to && totals_must_hear(from, to->place))
+        follow_transfer(thread, from, to, sp);
+    cross_if_due(thread);
+    return was_inside && !thread->outside;
+}
+
+void passes_arrive(struct counted_thread *thread, const struct span *span, uint32_t sp)
+{
+    for (const struct point *point = span->point; point; point = point->next) {
+        const struct boundary *boundary = &point->boundary;
+        if (is_marker(boundary) || !is_region(boundary) ||
+            !region_set_applies(thread->counter->passes->regions, boundary) ||
+            nesting_of(thread, boundary->region)->open)
+            continue;
+        nesting_of(thread, boundary->region)->open = true;
+        open_pass(thread, boundary, sp + CALL_PUSHES, NULL);
+    }
+    cross_if_due(thread);
+}
+
+static bool stops_at_entry(const struct passes *passes, const struct boundary *boundary)
+{
+    return !is_marker(boundary) && (passes->all_threads || !is_region(boundary));
+}
+
+bool passes_must_stop(const struct passes *passes, const struct span *from, const struct span *to)
+{
+    for (const struct point *point = from ? from->point : NULL; point; point = point->next)
+        if (passes->all_threads && is_marker(&point->boundary))
+            return true;
+    for (const struct point *point = to ? to->point : NULL; point; point = point->next)
+        if (stops_at_entry(passes, &point->boundary))
+            return true;
+    return false;
+}
+
+// A loop or a signal can bring a thread back to the entry of a call that is under way.
+static bool is_under_way(const struct thread_passes *own, const struct boundary *boundary,
+                         uint32_t sp)
+{
+    for (size_t index = own->open.count; index-- > 0 && own->open.items[index].sp == sp;)
+        if (own->open.items[index].boundary == boundary)
+            return true;
+    return false;
+}
+
+// The span that the thread has arrived at is already in its running count.
+static void open_call(struct counted_thread *thread, const struct span *span,
+                      const struct boundary *boundary, uint32_t sp)
+{
+    const struct call_watcher *calls = thread->counter->passes->calls;
+    if (is_under_way(thread->passes, boundary, sp) || (thread->outside && !boundary->indirect))
+        return;
+    void *call =
+        boundary->indirect ? NULL : calls->enter(calls->watcher, thread->thread, span->place);
+    open_pass(thread, boundary, sp, call);
+    VEC_LAST(&thread->passes->open).before.executed -= span->instructions;
+}
+
+static void add_resolved_function(struct counted_thread *thread, struct boundary boundary)
+{
+    struct code *code = &thread->space->code;
+    remote_address chosen = syscall_result(thread_registers(thread->thread)); // the same register
+    struct region *region = code_region_at(code, thread->thread, chosen);
+    struct span *span = region ? code_span_at(code, thread->thread, region, chosen) : NULL;
+    if (!span)
+        return;
+    boundary.address = span->place.address;
+    boundary.indirect = false;
+    span->point = add_point(thread->counter->passes, span->first_version, boundary);
+    roaming_on_new_code(thread);
+}
+
+static remote_address return_address(struct thread *thread)
+{
+    const struct registers *registers = thread_registers(thread);
+    remote_address address = registers_link(registers);
+    if (CALL_PUSHES)
+        thread_read(thread, registers_sp(registers), &address, sizeof address);
+    return address;
+}
+
+void passes_on_stop(struct counted_thread *thread, const struct span *span)
+{
+    const struct passes *passes = thread->counter->passes;
+    if (thread->passes->resolver)
+        add_resolved_function(thread, *thread->passes->resolver);
+    thread->passes->resolver = NULL;
+
+    const struct engine *engine = thread->counter->engine;
+    uint32_t sp = registers_sp(thread_registers(thread->thread)) + CALL_PUSHES;
+    for (const struct point *point = span->point; point; point = point->next) {
+        const struct boundary *boundary = &point->boundary;
+        if (!stops_at_entry(passes, boundary))
+            continue;
+        if (!is_region(boundary))
+            open_call(thread, span, boundary, sp);
+        if ((boundary->region || boundary->indirect) && engine->stop_returns_to &&
+            thread->space->engine_state)
+            engine->stop_returns_to(thread, return_address(thread->thread));
+    }
+}

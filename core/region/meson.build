@@ -1,0 +1,1 @@
+sources += files('markers.c', 'region_set.c')
