@@ -67,7 +67,7 @@ for _, row in ipairs({
     t.equal(t.query("print(profile.engine)"), { engine })
     t.equal(lines_with(notes, "counting with"), cause and 1 or 0)
     for _, part in ipairs(cause and { engine, cause, "slower", "--region" } or {}) do
-      t.equal(lines_with(notes, part), 1, part)
+      t.contains(notes:match("counting with[^\n]*"), part)
     end
     local limited = counting.record("auto", "paper", { wrapper = words })
     counting.check_agreement(limited, counting.record("inline", "./paper"), engine)
