@@ -34,5 +34,11 @@ void registers_return_to(struct registers *registers, const struct registers *re
 // The offset of a system call instruction in this code, or -1.
 long syscall_find_instruction(const uint8_t *code, size_t size);
 
+// As a seccomp filter sees it.
+extern const uint32_t syscall_audit_architecture;
+
+// Whether the call turns on a shadow stack. If so, `undo` turns it off again.
+bool syscall_enables_shadow_stack(const struct syscall *call, struct syscall *undo);
+
 // The system call that reads and writes the register behind registers_lane, or -1.
 extern const long syscall_of_lane_register;

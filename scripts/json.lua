@@ -5,6 +5,7 @@ local luacpi = require("luacpi")
 local PROFILE = {
   { "format", function() return 1 end }, "command", "arguments", "arch", "exit_status",
   "collectors", "engine", "sampler", "cycles_estimated", "clock_hz", "frequency", "lost_samples",
+  "cycles_disturbed",
   "counted_runs", "sampled_runs", "wall_ns", "user_ns", "system_ns", "notes", "disagreements",
   "filter",
 }

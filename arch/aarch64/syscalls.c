@@ -1,13 +1,24 @@
 // The result overwrites the first argument, so that is right only until the call returns.
 #include "arch/syscalls.h"
 
+#include <linux/audit.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "fields.h"
 
 enum { NUMBER_REGISTER = 8 };
 
 const long syscall_of_lane_register = -1;
+const uint32_t syscall_audit_architecture = AUDIT_ARCH_AARCH64;
+
+bool syscall_enables_shadow_stack(const struct syscall *call, struct syscall *undo)
+{
+    enum { SET_SHADOW_STACK_STATUS = 75, ENABLE = 1 }; // Linux 6.13
+    *undo = (struct syscall){SYS_prctl, {SET_SHADOW_STACK_STATUS}};
+    return call->number == SYS_prctl && (int)call->arguments[0] == SET_SHADOW_STACK_STATUS &&
+           call->arguments[1] & ENABLE;
+}
 
 static struct syscall with_arguments(int number, const struct registers *registers)
 {

@@ -1,9 +1,19 @@
 #include "arch/syscalls.h"
 
+#include <linux/audit.h>
 #include <string.h>
 #include <sys/syscall.h>
 
 const long syscall_of_lane_register = SYS_arch_prctl;
+const uint32_t syscall_audit_architecture = AUDIT_ARCH_X86_64;
+
+bool syscall_enables_shadow_stack(const struct syscall *call, struct syscall *undo)
+{
+    enum { ENABLE = 0x5001, DISABLE = 0x5002, SHADOW_STACK = 1 }; // Linux 6.6
+    *undo = (struct syscall){SYS_arch_prctl, {DISABLE, SHADOW_STACK}};
+    return call->number == SYS_arch_prctl && (int)call->arguments[0] == ENABLE &&
+           call->arguments[1] == SHADOW_STACK;
+}
 
 static struct syscall with_arguments(uint64_t number, const struct user_regs_struct *user)
 {

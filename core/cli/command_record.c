@@ -16,7 +16,8 @@ static int record(char **words)
              profile_text(profile, row->text).bytes);
     if (recording.stopped_by_side_effect)
         note("so it ran once, and there are counts but no cycles. To get them, reset its state "
-             "with --prepare CMD, or allow a second run with --twice.");
+             "with --prepare CMD, allow a second run with --twice, or sample the counted run with "
+             "--once.");
     return recording_finish(&recording);
 }
 

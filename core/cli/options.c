@@ -112,6 +112,11 @@ static void set_twice(struct options *options, __attribute__((unused)) const cha
     options->twice = true;
 }
 
+static void set_once(struct options *options, __attribute__((unused)) const char *value)
+{
+    options->once = true;
+}
+
 static void set_repeat(struct options *options, const char *value)
 {
     options->repeat = parse_count("--repeat", value, MOST_REPEATS);
@@ -177,6 +182,7 @@ static const struct option {
     {"--prepare", 0, RECORDS, "CMD", set_prepare,
      "shell command that resets state before each run"},
     {"--twice", 0, RECORDS, NULL, set_twice, "run again even after a side effect"},
+    {"--once", 0, RECORDS, NULL, set_once, "run only once, and sample the counted run"},
     {"--repeat", 0, RECORDS, "N", set_repeat, "make N sampled runs"},
     {"--pin", 0, RECORDS, "CPUS", set_pin, "keep the program on these CPUs, such as 0,4-7"},
     {"--filter", 0, REPORTS, "EXPR", set_filter,

@@ -21,7 +21,7 @@ struct options {
     bool all_threads; // are covered by a region
     const char *filter;
     const char *prepare;
-    bool twice;
+    bool twice, once;
     int repeat;
     bool pinned;
     cpu_set_t cpus;

@@ -56,6 +56,22 @@ static void check_ptrace(struct recording *recording)
     recording->sampled_runs = cuts_repeats ? 1 : options->repeat;
 }
 
+static void plan_single_run(struct recording *recording)
+{
+    const struct options *options = recording->options;
+    if (options->twice || options->repeat > 1)
+        fail("--once allows one run, and %s asks for more",
+             options->twice ? "--twice" : "--repeat");
+    if (!(recording->collectors & COUNTED) || !(recording->collectors & COLLECT_SAMPLES))
+        return;
+    if (options->sampler == SAMPLER_PERF || options->events.count)
+        fail("--once samples through ptrace, so it cannot take %s",
+             options->events.count ? "--event" : "--sampler perf");
+    recording->samples_counted_run = true;
+    recording->sampled_runs = 0;
+    recording->sampling.sampler = SAMPLER_PTRACE;
+}
+
 static void check_cpus(const cpu_set_t *wanted)
 {
     cpu_set_t own;
@@ -86,6 +102,8 @@ void recording_plan(struct recording *recording, struct options *options, unsign
         check_cpus(&options->cpus);
     scratch_offer_folder(recording->folder);
     check_ptrace(recording);
+    if (options->once)
+        plan_single_run(recording);
     if (recording->collectors & COLLECT_SAMPLES)
         sample_choose(&recording->sampling);
     else if (options->events.count || options->repeat > 1)
@@ -151,6 +169,28 @@ static void fill_run(struct run_row *row, const struct outcome *outcome)
     row->bytes_written = measured(outcome->bytes_written);
 }
 
+static void count_and_sample(struct recording *recording, const struct launch *launch,
+                             struct count_options *counting, row_id run, struct outcome *outcome)
+{
+    struct profile *profile = recording->profile;
+    struct ride ride = sample_ride_begin(&recording->sampling, recording->modules, profile, run);
+    counting->passenger = ride.passenger;
+    count_program(launch, counting, recording->modules, profile, run, outcome);
+    sample_ride_end(ride);
+    if (recording->counting.slow_engine) {
+        profile_add_note(profile, "not sampled",
+                         "--once takes samples only under the inline engine, since the others keep "
+                         "the program stopped");
+        return;
+    }
+    char *names = collectors_text(recording->collectors & (COUNTED | COLLECT_SAMPLES));
+    PROFILE_ROW(profile, runs, run)->collectors = profile_add_text(profile, names);
+    free(names);
+    profile_add_note(profile, "disturbed",
+                     "the cycles come from the counted run (--once), so they include some of the "
+                     "cost of counting");
+}
+
 static void count(struct recording *recording, const struct launch *launch, struct outcome *outcome)
 {
     const struct options *options = recording->options;
@@ -162,7 +202,10 @@ static void count(struct recording *recording, const struct launch *launch, stru
                                      .regions = recording->regions,
                                      .watcher = watched ? effects_watcher(effects) : NULL};
     row_id run = add_run(recording->profile, recording->collectors & COUNTED);
-    count_program(launch, &counting, recording->modules, recording->profile, run, outcome);
+    if (recording->samples_counted_run)
+        count_and_sample(recording, launch, &counting, run, outcome);
+    else
+        count_program(launch, &counting, recording->modules, recording->profile, run, outcome);
 
     char *effect = watched ? effects_finish(effects) : NULL;
     if (effect)

@@ -12,6 +12,7 @@ struct recording {
     struct options *options;
     unsigned collectors;
     int sampled_runs;
+    bool samples_counted_run;
     bool lacks_ptrace;
     struct count_status counting;
     struct sample_options sampling;

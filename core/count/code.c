@@ -58,7 +58,7 @@ struct region *code_region_at(struct code *code, struct thread *thread, remote_a
     if (region)
         return region;
     mapping_list mappings = {0};
-    mappings_read(&mappings, thread->tid);
+    thread_read_mappings(thread, &mappings);
     const struct mapping *mapping = mappings_find(&mappings, address);
     if (mapping && mapping->protection & PROT_EXEC)
         region = add_region(code, thread, mapping, address);

@@ -104,12 +104,22 @@ static void finish_thread(struct counter *counter, struct thread *traced)
     traced->data = NULL;
 }
 
-// What it executed before the exec is all that is known of this thread.
-static void skip_foreign_program(struct counter *counter, struct thread *traced)
+static const char *obstacle_to_counting(const struct thread *traced)
+{
+    if (traced->space->foreign)
+        return "is not a 64-bit " ARCH_NAME " program";
+    if (traced->space->maps < 0 && !traced->vanished)
+        return "is unreadable, or runs as another user while luacpi lacks CAP_SYS_PTRACE";
+    return NULL;
+}
+
+// What it executed before an exec is all that is known of this thread.
+static void skip_program(struct counter *counter, struct thread *traced)
 {
     text_id path = PROFILE_ROW(counter->profile, processes, traced->process->row)->path;
-    char *text = format_text("%s is not a 64-bit " ARCH_NAME " program, so it ran uncounted",
-                             path ? profile_text(counter->profile, path).bytes : "a child");
+    char *text = format_text("%s %s, so it ran uncounted",
+                             path ? profile_text(counter->profile, path).bytes : "a child",
+                             obstacle_to_counting(traced));
     profile_add_note(counter->profile, "not counted", text);
     free(text);
     if (traced->data)
@@ -148,14 +158,14 @@ static void on_gone(struct counter *counter, struct counted_thread *thread)
 static void on_release(struct counted_thread *thread)
 {
     const struct engine *engine = thread->counter->engine;
-    if (!thread->space->released && !thread->space->stepped && engine->release_space)
+    if (!thread->space->stepped && engine->release_space)
         engine->release_space(thread);
-    thread->space->released = thread->space->stepped = true;
     signals_release(thread);
 }
 
 static void handle_thread_event(struct counted_thread *thread, const struct event *event)
 {
+    bool interrupted_to_deliver = thread->delivering;
     signals_finish_delivery(thread);
     pacing_on_stop(thread);
     switch (event->kind) {
@@ -168,6 +178,8 @@ static void handle_thread_event(struct counted_thread *thread, const struct even
     case EVENT_SYSCALL_EXIT:
         return syscall_after(thread);
     case EVENT_INTERRUPTED:
+        if (thread->counter->passenger && !interrupted_to_deliver)
+            signals_sample(thread);
         return roaming_on_interrupt(thread);
     case EVENT_EXITING:
         return walk_leave(thread, thread_pc(thread));
@@ -178,20 +190,18 @@ static void handle_thread_event(struct counted_thread *thread, const struct even
     }
 }
 
-static void handle(void *collector, const struct event *event)
+static void handle_event(struct counter *counter, const struct event *event)
 {
-    struct counter *counter = collector;
-    if (event->kind == EVENT_TICK)
-        return pacing_on_tick(counter);
+    bool starts = event->kind == EVENT_EXEC || event->kind == EVENT_BORN;
     struct thread *traced = event->thread;
     struct counted_thread *thread = traced->data;
     if (thread && counter->status->slow_engine) {
         counter->status->executed += thread->executed - thread->executed_shown;
         thread->executed_shown = thread->executed;
     }
-    if (event->kind == EVENT_EXEC && traced->space->foreign)
-        skip_foreign_program(counter, traced);
-    else if (event->kind == EVENT_EXEC || event->kind == EVENT_BORN)
+    if (starts && obstacle_to_counting(traced))
+        skip_program(counter, traced);
+    else if (starts)
         start_thread(counter, traced, event->creator ? event->creator->data : NULL);
     else if (thread && event->kind == EVENT_GONE)
         on_gone(counter, thread);
@@ -202,10 +212,27 @@ static void handle(void *collector, const struct event *event)
         free(traced->process->data);
 }
 
+// The passenger's own interrupts reach it by way of signals_sample.
+static void handle(void *collector, const struct event *event)
+{
+    struct counter *counter = collector;
+    struct collector_hooks *passenger =
+        counter->engine == &inline_engine || event->kind == EVENT_GONE ? counter->passenger : NULL;
+    if (passenger && event->kind != EVENT_INTERRUPTED)
+        passenger->handle(passenger->collector, event);
+    if (event->kind == EVENT_TICK)
+        pacing_on_tick(counter);
+    else
+        handle_event(counter, event);
+    counter->hooks.tick_ns = counter->resting.count ? NS_PER_MS
+                             : passenger            ? passenger->tick_ns
+                                                    : 0;
+}
+
 static void recall(struct thread *traced, struct syscall *call, int64_t *began_ns)
 {
     struct counted_thread *thread = traced->data;
-    if (thread->space && thread->engine && thread->engine->recall)
+    if (thread && thread->space && thread->engine && thread->engine->recall)
         thread->engine->recall(thread, call, began_ns);
 }
 
@@ -233,6 +260,7 @@ void count_program(const struct launch *launch, const struct count_options *opti
                               .status = options->status,
                               .wants_totals = options->totals,
                               .watcher = options->watcher,
+                              .passenger = options->passenger,
                               .profile = profile,
                               .modules = modules,
                               .totals = {.tally = &counter.tally}};

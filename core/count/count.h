@@ -42,6 +42,7 @@ struct count_options {
     const struct syscall_watcher *watcher; // or NULL
     const struct call_watcher *calls;      // or NULL
     struct region_set *regions;            // or NULL
+    struct collector_hooks *passenger;     // a sampler that rides along, or NULL
 };
 
 // Runs the program once. Sets `engine` in the row `run`, and fills `processes`, `threads`, `spans`,

@@ -16,6 +16,7 @@ struct counter {
     struct count_status *status;
     bool trial;
     const struct syscall_watcher *watcher;
+    struct collector_hooks *passenger;
     struct profile *profile;
     struct modules *modules;
     struct tally tally;
@@ -40,8 +41,7 @@ struct counted_space {
     struct code code;
     struct entrances entrances;
     void *engine_state;
-    bool stepped;  // the run's engine is of no use in it
-    bool released; // its threads are being set free
+    bool stepped; // the run's engine is of no use in it
 };
 
 // SIGTRAP's action, in the kernel's layout.
@@ -80,8 +80,8 @@ struct counted_thread {
 
     // Signals.
     bool trap_blocked;
-    bool holding, delivering;
-    siginfo_t held; // the one in hand; none while the thread is held only to be set free
+    bool holding, delivering, sampling;
+    siginfo_t held; // the one in hand; none while it is held only to be sampled or set free
     uint64_t mask_before_holding, signals_owed;
     struct registers before_delivery;
     struct pacing pacing;
@@ -93,7 +93,7 @@ struct engine {
     // Makes a new address space ready. Returns what the machine refused, or NULL. A forked space
     // has a `parent`, whose memory it starts as a copy of.
     const char *(*open_space)(struct counted_thread *thread, struct counted_space *parent);
-    // Undoes changes to the program's memory, for good.
+    // Undoes changes to the program's memory.
     void (*release_space)(struct counted_thread *thread);
     void (*close_space)(struct counter *counter, struct counted_space *space);
     // The region is about to be unmapped, or to have its protection changed.
@@ -106,6 +106,8 @@ struct engine {
     // Whether the registers are as they would be natively, but for the PC. After a fault it makes
     // them so.
     bool (*settle)(struct counted_thread *thread, bool faulted);
+    // Whether the thread is doing work of the tracer's, or waiting for it.
+    bool (*is_waiting)(struct counted_thread *thread);
     // The native address for the PC of a settled thread.
     remote_address (*native_pc)(struct counted_thread *thread, remote_address pc);
     // Gives up a thread that got as far as `pc`, and puts its counts right.
@@ -166,7 +168,7 @@ void roaming_after_syscall(struct counted_thread *thread);
 
 void syscalls_choose(struct counter *counter);
 // Whether the call must run in the program's own code, with a stop after it.
-bool syscall_must_be_stepped(const struct syscall *call);
+bool syscall_must_be_stepped(struct counted_thread *thread, const struct syscall *call);
 void syscall_before(struct counted_thread *thread, const struct syscall *call);
 void syscall_after(struct counted_thread *thread);
 
@@ -175,6 +177,8 @@ void syscall_after(struct counted_thread *thread);
 void signals_on_signal(struct counted_thread *thread, const siginfo_t *signal);
 // To be called at each stop. Notices that a handler has been entered.
 void signals_finish_delivery(struct counted_thread *thread);
+// Has the passenger sample the thread as soon as its registers are native.
+void signals_sample(struct counted_thread *thread);
 // Sets the thread free as soon as its registers are native.
 void signals_release(struct counted_thread *thread);
 

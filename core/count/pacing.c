@@ -30,7 +30,6 @@ static void start_respite(struct counted_thread *thread, int number, int64_t len
     thread_set_signal_mask(thread->thread, thread_signal_mask(thread->thread) | SIGNAL_BIT(number));
     watch_every_syscall(thread, true);
     VEC_PUSH(&thread->counter->resting, thread);
-    thread->counter->hooks.tick_ns = NS_PER_MS;
 }
 
 // The slow engines see every call, so they know that a handler's return was the last.
@@ -69,14 +68,16 @@ void pacing_end_respite(struct counted_thread *thread)
     struct counter *counter = thread->counter;
     if (!thread->pacing.blocked)
         return;
-    thread_set_signal_mask(thread->thread,
-                           thread_signal_mask(thread->thread) & ~thread->pacing.blocked);
+    if (thread->holding)
+        thread->mask_before_holding &= ~thread->pacing.blocked;
+    else
+        thread_set_signal_mask(thread->thread,
+                               thread_signal_mask(thread->thread) & ~thread->pacing.blocked);
     thread->pacing.blocked = 0;
     watch_every_syscall(thread, false);
     VEC_EACH (slot, &counter->resting)
         if (*slot == thread)
             *slot = counter->resting.items[--counter->resting.count];
-    counter->hooks.tick_ns = counter->resting.count ? NS_PER_MS : 0;
 }
 
 void pacing_on_stop(struct counted_thread *thread)

@@ -126,7 +126,7 @@ void passes_find_entrances(struct counted_thread *thread, address_list *entrance
 {
     struct passes *passes = thread->counter->passes;
     mapping_list mappings = {0};
-    mappings_read(&mappings, thread->thread->tid);
+    thread_read_mappings(thread->thread, &mappings);
     VEC_EACH (mapping, &mappings) {
         if (!(mapping->protection & PROT_EXEC) || !mapping->path[0])
             continue;

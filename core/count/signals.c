@@ -74,6 +74,17 @@ static void set_free(struct counted_thread *thread)
     thread->thread->detach = true;
 }
 
+static void take_sample(struct counted_thread *thread)
+{
+    struct collector_hooks *passenger = thread->counter->passenger;
+    remote_address pc = thread_pc(thread);
+    thread->sampling = false;
+    registers_set_pc(thread_change_registers(thread->thread), native_pc(thread, pc));
+    passenger->handle(passenger->collector,
+                      &(struct event){.kind = EVENT_INTERRUPTED, .thread = thread->thread});
+    registers_set_pc(thread_change_registers(thread->thread), pc);
+}
+
 static void continue_holding(struct counted_thread *thread, bool faulted)
 {
     if (!settle(thread, faulted)) {
@@ -89,8 +100,22 @@ static void continue_holding(struct counted_thread *thread, bool faulted)
                __builtin_ctzll(thread->signals_owed) + 1);
     if (thread->held.si_signo)
         deliver(thread);
+    else if (thread->sampling)
+        take_sample(thread);
     else
         set_free(thread);
+}
+
+void signals_sample(struct counted_thread *thread)
+{
+    if (thread->holding || thread->engine != &inline_engine || thread->engine->is_waiting(thread))
+        return;
+    thread->held.si_signo = 0;
+    thread->sampling = true;
+    if (settle(thread, false))
+        take_sample(thread);
+    else
+        start_holding(thread);
 }
 
 void signals_release(struct counted_thread *thread)

@@ -1,8 +1,11 @@
+#include <errno.h>
+#include <linux/rseq.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
 
 #include "count/engine.h"
+#include "tracee/handover.h"
 
 enum { FOR_COUNTING = 1, FOR_WATCHER = 2 };
 
@@ -18,16 +21,42 @@ void syscalls_choose(struct counter *counter)
     const long numbers[] = {SYS_mmap,         SYS_munmap,         SYS_mremap,
                             SYS_mprotect,     SYS_pkey_mprotect,  SYS_rt_sigaction,
                             SYS_rt_sigreturn, SYS_rt_sigprocmask, SYS_execve,
-                            SYS_execveat,     SYS_shmdt,          syscall_of_lane_register};
+                            SYS_execveat,     SYS_shmdt,          SYS_rseq,
+                            SYS_prctl,        SYS_seccomp,        SYS_ptrace,
+                            SYS_clone,        SYS_clone3,         syscall_of_lane_register};
     add_interest(counter, numbers, COUNT_OF(numbers), FOR_COUNTING);
     if (counter->watcher)
         add_interest(counter, counter->watcher->numbers, counter->watcher->count, FOR_WATCHER);
 }
 
-bool syscall_must_be_stepped(const struct syscall *call)
+// Counting is at odds with two features that programs can do without: the kernel would not restart
+// a sequence in copied code, and would restart it at every step; and no engine makes real calls.
+// Returns the error that a machine without the feature gives, or 0.
+static int withheld_with(const struct syscall *call, struct syscall *undo)
 {
+    if (syscall_enables_shadow_stack(call, undo))
+        return EOPNOTSUPP;
+    *undo = *call;
+    undo->arguments[2] = RSEQ_FLAG_UNREGISTER;
+    return call->number == SYS_rseq ? ENOSYS : 0;
+}
+
+static void withhold(struct counted_thread *thread)
+{
+    struct syscall undo;
+    int error = withheld_with(&thread->syscall, &undo);
+    if (error && syscall_result(thread_registers(thread->thread)) == 0 &&
+        thread_inject(thread->thread, undo) == 0)
+        syscall_set_result(thread_change_registers(thread->thread), -error);
+}
+
+bool syscall_must_be_stepped(struct counted_thread *thread, const struct syscall *call)
+{
+    struct syscall undo;
     return call->number == SYS_rt_sigreturn || call->number == SYS_execve ||
-           call->number == SYS_execveat || call->number == syscall_of_lane_register;
+           call->number == SYS_execveat || call->number == syscall_of_lane_register ||
+           withheld_with(call, &undo) || sandbox_is_extended_by(call) ||
+           handover_may_follow(thread->thread, call);
 }
 
 static void forget_code(struct counted_thread *thread, remote_address start, uint64_t size)
@@ -89,6 +118,7 @@ void syscall_after(struct counted_thread *thread)
             call_stack_leave_handler(thread->stack, thread->executed);
         walk_arrive(thread);
     } else if (!syscall_will_restart(thread_registers(thread->thread))) {
+        withhold(thread);
         walk_finish_span(thread);
     }
 }

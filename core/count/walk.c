@@ -42,7 +42,7 @@ static void arrive_at(struct counted_thread *thread, struct destination to, bool
         walk_count_span(thread, to.span, 1);
     }
     thread->engine = thread->counter->engine;
-    if (stepping || !to.span || thread->space->stepped ||
+    if (stepping || !to.span || thread->space->stepped || thread->thread->process->released ||
         !thread->engine->enter(thread, to.region, to.span)) {
         thread->engine = &step_engine;
         step_engine.enter(thread, to.region, to.span);

@@ -47,6 +47,9 @@ struct text profile_text(const struct profile *profile, text_id id)
 
 void profile_add_note(struct profile *profile, const char *topic, const char *text)
 {
-    VEC_PUSH(&profile->notes, (struct note_row){.topic = profile_add_text(profile, topic),
-                                                .text = profile_add_text(profile, text)});
+    struct note_row added = {profile_add_text(profile, topic), profile_add_text(profile, text)};
+    VEC_EACH (row, &profile->notes)
+        if (row->topic == added.topic && row->text == added.text)
+            return;
+    VEC_PUSH(&profile->notes, added);
 }

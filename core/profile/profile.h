@@ -49,6 +49,7 @@ void profile_free(struct profile *profile);
 text_id profile_add_bytes(struct profile *profile, const void *bytes, size_t size);
 text_id profile_add_text(struct profile *profile, const char *text); // NULL gives nil
 struct text profile_text(const struct profile *profile, text_id id); // nil gives NULL bytes
+// Unless it is there already.
 void profile_add_note(struct profile *profile, const char *topic, const char *text);
 
 enum collector { COLLECT_COUNTS = 1, COLLECT_TOTALS = 2, COLLECT_SAMPLES = 4 };

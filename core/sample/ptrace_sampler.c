@@ -7,7 +7,7 @@
 #include "sample/samplers.h"
 #include "sample/traced_clock.h"
 #include "sample/user_time.h"
-#include "tracee/tracee.h"
+#include "tracee/handover.h"
 
 // Where looking at every thread, or at one deep stack, takes long, it is done this many times less
 // often than it could be.
@@ -38,6 +38,7 @@ struct ptrace_sampler {
     row_id event;
     int64_t period_ns, spacing_ns; // between ticks: as asked for, and as kept up
     int64_t scan_ns;
+    int timer_slack;
     unsigned short random[3];
     struct map threads; // by row
     call_stack stack;
@@ -59,13 +60,13 @@ static void on_new_program(struct ptrace_sampler *sampler, struct thread *thread
     // With slack, ticks would ride on the program's own timers. Only now will it not be inherited.
     if (!sampler->threads.used)
         prctl(PR_SET_TIMERSLACK, 1);
-    if (!thread->space->data)
-        thread->space->data = NEW(struct sampled_space);
-    if (!thread->data)
-        thread->data = NEW(struct sampled_thread);
-    struct sampled_thread *sampled = thread->data;
+    if (!thread->space->sampled)
+        thread->space->sampled = NEW(struct sampled_space);
+    if (!thread->sampled)
+        thread->sampled = NEW(struct sampled_thread);
+    struct sampled_thread *sampled = thread->sampled;
     sampled->thread = thread;
-    thread->resume = signal_stops_forget_calls ? RESUME_TO_SYSCALL : RESUME_RUN;
+
     thread_times_open(&sampled->times, thread->process->pid, thread->tid);
     thread_times_read_schedule(&sampled->times);
     sampled->accounted_ns = sampled->times.run_ns;
@@ -74,8 +75,8 @@ static void on_new_program(struct ptrace_sampler *sampler, struct thread *thread
 
 static void on_gone(struct ptrace_sampler *sampler, struct thread *thread)
 {
-    struct sampled_thread *sampled = thread->data;
-    struct sampled_space *space = thread->space->data;
+    struct sampled_thread *sampled = thread->sampled;
+    struct sampled_space *space = thread->space->sampled;
     if (space && thread->space->users == 1) {
         code_map_free(&space->code);
         free(space);
@@ -109,7 +110,7 @@ static bool look_at_state(struct sampled_thread *sampled)
     int64_t faults = sampled->times.faults;
     thread_times_read_state(&sampled->times);
     // New code cannot run without a fault.
-    struct sampled_space *space = sampled->thread->space->data;
+    struct sampled_space *space = sampled->thread->space->sampled;
     space->stale |= sampled->times.faults != faults;
     return sampled->times.faults != faults;
 }
@@ -129,7 +130,7 @@ static size_t read_stack(void *thread, remote_address from, void *to, size_t siz
 
 static enum unwound unwind_thread(struct ptrace_sampler *sampler, struct thread *thread)
 {
-    struct sampled_space *space = thread->space->data;
+    struct sampled_space *space = thread->space->sampled;
     struct unwinder unwinder = {
         .sites = &sampler->recorder->sites, .code = &space->code, .stack = &sampler->stack};
     struct frame_registers registers = frame_registers_of_thread(thread_registers(thread));
@@ -140,7 +141,7 @@ static enum unwound unwind_thread(struct ptrace_sampler *sampler, struct thread 
 
 static void refresh_code(struct ptrace_sampler *sampler, struct thread *thread)
 {
-    struct sampled_space *space = thread->space->data;
+    struct sampled_space *space = thread->space->sampled;
     code_map_refresh(&space->code, sampler->recorder->modules, thread->tid);
     space->stale = false;
 }
@@ -154,7 +155,7 @@ static void take_sample(struct ptrace_sampler *sampler, struct sampled_thread *s
     if (result == UNWOUND_TO_UNKNOWN)
         look_at_state(sampled);
     // A caller in unknown code may be only a wrong guess, but the PC itself is never one.
-    bool stale = ((struct sampled_space *)thread->space->data)->stale || !sampler->stack.count;
+    bool stale = ((struct sampled_space *)thread->space->sampled)->stale || !sampler->stack.count;
     if (result == UNWOUND_TO_UNKNOWN && stale) {
         refresh_code(sampler, thread);
         result = unwind_thread(sampler, thread);
@@ -208,7 +209,7 @@ static void observe(struct ptrace_sampler *sampler, struct sampled_thread *sampl
 
 static void recall(struct thread *thread, struct syscall *call, int64_t *began_ns)
 {
-    struct sampled_thread *sampled = thread->data;
+    struct sampled_thread *sampled = thread->sampled;
     bool woke_just_now = call->number >= 0 && sampled->asleep_since_ns;
     struct thread_times times = sampled->times;
     if (woke_just_now && thread_times_read_schedule(&times) &&
@@ -256,7 +257,7 @@ static void on_tick(struct ptrace_sampler *sampler)
             start < sampled->spared_until_ns || !is_running(sampled))
             continue;
         // Done now, while the thread still runs, it costs the program nothing.
-        if (((struct sampled_space *)thread->space->data)->stale)
+        if (((struct sampled_space *)thread->space->sampled)->stale)
             refresh_code(sampler, thread);
         thread_interrupt(thread);
     }
@@ -288,28 +289,53 @@ static void handle(void *collector, const struct event *event)
         on_new_program(sampler, thread);
     else if (event->kind == EVENT_GONE)
         on_gone(sampler, thread);
-    else if (thread->data && !thread->space->foreign)
-        on_stop(sampler, event->kind, thread->data);
-    if (event->kind == EVENT_RELEASE)
+    else if (thread->sampled && !thread->space->foreign)
+        on_stop(sampler, event->kind, thread->sampled);
+}
+
+struct collector_hooks *ptrace_sampler_open(int frequency, struct recorder *recorder)
+{
+    struct ptrace_sampler *sampler = NEW(struct ptrace_sampler);
+    int64_t period_ns = NS_PER_SECOND / frequency;
+    *sampler = (struct ptrace_sampler){
+        .recorder = recorder,
+        .hooks = {.handle = handle, .recall = recall, .collector = sampler, .tick_ns = period_ns},
+        .event = recorder_add_event(recorder, "cpu-clock", false, frequency),
+        .period_ns = period_ns,
+        .spacing_ns = period_ns,
+        .timer_slack = prctl(PR_GET_TIMERSLACK),
+        .random = {(unsigned short)now_ns()},
+    };
+    return &sampler->hooks;
+}
+
+void ptrace_sampler_close(struct collector_hooks *hooks)
+{
+    struct ptrace_sampler *sampler = hooks->collector;
+    recorder_estimate_cycles(sampler->recorder, sampler->event, clock_rate_when_traced);
+    prctl(PR_SET_TIMERSLACK, sampler->timer_slack);
+    map_free(&sampler->threads);
+    VEC_FREE(&sampler->stack);
+    free(sampler);
+}
+
+// With no other collector to say how threads go on.
+static void handle_alone(void *collector, const struct event *event)
+{
+    struct thread *thread = event->thread;
+    handle(collector, event);
+    if (event->kind == EVENT_EXEC)
+        thread->resume = signal_stops_forget_calls || handover_is_likely(thread) ? RESUME_TO_SYSCALL
+                                                                                 : RESUME_RUN;
+    else if (event->kind == EVENT_RELEASE)
         thread->detach = true;
 }
 
 void ptrace_sample(const struct launch *launch, const struct sample_options *options,
                    struct recorder *recorder, struct outcome *outcome)
 {
-    struct ptrace_sampler sampler = {
-        .recorder = recorder,
-        .event = recorder_add_event(recorder, "cpu-clock", false, options->frequency),
-        .period_ns = NS_PER_SECOND / options->frequency,
-        .spacing_ns = NS_PER_SECOND / options->frequency,
-        .random = {(unsigned short)now_ns()},
-    };
-    sampler.hooks = (struct collector_hooks){
-        .handle = handle, .recall = recall, .collector = &sampler, .tick_ns = sampler.period_ns};
-    int timer_slack = prctl(PR_GET_TIMERSLACK);
-    tracee_run(launch, &sampler.hooks, recorder->profile, recorder->run, outcome);
-    recorder_estimate_cycles(recorder, sampler.event, clock_rate_when_traced);
-    prctl(PR_SET_TIMERSLACK, timer_slack);
-    map_free(&sampler.threads);
-    VEC_FREE(&sampler.stack);
+    struct collector_hooks *hooks = ptrace_sampler_open(options->frequency, recorder);
+    hooks->handle = handle_alone;
+    tracee_run(launch, hooks, recorder->profile, recorder->run, outcome);
+    ptrace_sampler_close(hooks);
 }

@@ -74,3 +74,19 @@ void sample_program(const struct launch *launch, const struct sample_options *op
     (perf ? perf_sample : ptrace_sample)(launch, options, &recorder, outcome);
     recorder_free(&recorder);
 }
+
+struct ride sample_ride_begin(const struct sample_options *options, struct modules *modules,
+                              struct profile *profile, row_id run)
+{
+    PROFILE_ROW(profile, runs, run)->sampler = profile_add_text(profile, "ptrace");
+    struct recorder *recorder = NEW(struct recorder);
+    *recorder = (struct recorder){.profile = profile, .modules = modules, .run = run};
+    return (struct ride){recorder, ptrace_sampler_open(options->frequency, recorder)};
+}
+
+void sample_ride_end(struct ride ride)
+{
+    ptrace_sampler_close(ride.passenger);
+    recorder_free(ride.recorder);
+    free(ride.recorder);
+}

@@ -28,5 +28,14 @@ void sample_program(const struct launch *launch, const struct sample_options *op
                     struct modules *modules, struct profile *profile, row_id run,
                     struct outcome *outcome);
 
+// The ptrace sampler as a passenger of the counted run `run`, to which it adds its samples.
+struct ride {
+    struct recorder *recorder;
+    struct collector_hooks *passenger;
+};
+struct ride sample_ride_begin(const struct sample_options *options, struct modules *modules,
+                              struct profile *profile, row_id run);
+void sample_ride_end(struct ride ride);
+
 // For `luacpi list events`.
 void sample_list_events(FILE *stream);

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -21,11 +22,17 @@ static struct proc_path proc_path(pid_t tid, const char *name)
     return path;
 }
 
+static void open_files(struct space *space, pid_t tid)
+{
+    space->memory = open(proc_path(tid, "mem").text, O_RDWR | O_CLOEXEC);
+    space->maps = open(proc_path(tid, "maps").text, O_RDONLY | O_CLOEXEC);
+}
+
 static struct space *open_space(pid_t tid)
 {
     struct space *space = NEW(struct space);
     space->users = 1;
-    space->memory = open(proc_path(tid, "mem").text, O_RDWR | O_CLOEXEC);
+    open_files(space, tid);
     return space;
 }
 
@@ -34,19 +41,29 @@ static void leave_space(struct space *space)
     if (--space->users)
         return;
     close(space->memory);
+    close(space->maps);
     free(space);
 }
 
-static uint64_t clone_flags(struct thread *creator)
+// The child of a process that has made itself undumpable (ssh-agent) is closed to its tracer too.
+static void open_undumpable_child(struct thread *thread)
 {
-    struct syscall call = syscall_in_progress(thread_registers(creator));
+    if (thread_inject(thread, (struct syscall){SYS_prctl, {PR_GET_DUMPABLE}}) != 0)
+        return;
+    thread_inject(thread, (struct syscall){SYS_prctl, {PR_SET_DUMPABLE, true}});
+    open_files(thread->space, thread->tid);
+    thread_inject(thread, (struct syscall){SYS_prctl, {PR_SET_DUMPABLE, false}});
+}
+
+uint64_t family_clone_flags(struct thread *thread, const struct syscall *call)
+{
     uint64_t flags = 0;
-    if (call.number == SYS_clone)
-        flags = call.arguments[0];
-    if (call.number == SYS_clone3)
-        thread_read(creator, call.arguments[0], &flags, sizeof flags);
+    if (call->number == SYS_clone)
+        flags = call->arguments[0];
+    if (call->number == SYS_clone3)
+        thread_read(thread, call->arguments[0], &flags, sizeof flags);
 #ifdef SYS_vfork
-    if (call.number == SYS_vfork)
+    if (call->number == SYS_vfork)
         flags = CLONE_VM;
 #endif
     return flags;
@@ -60,6 +77,8 @@ static struct process *add_process(struct family *family, pid_t pid, const struc
     process->pid = pid;
     process->row = PROFILE_ADD(profile, processes, .run = family->run,
                                .parent = parent ? parent->row : 0, .path = path);
+    if (parent)
+        sandbox_inherit(&process->filters, &parent->filters);
     return process;
 }
 
@@ -70,7 +89,9 @@ struct thread *family_find(const struct family *family, pid_t tid)
 
 struct thread *family_add(struct family *family, pid_t tid, struct thread *creator)
 {
-    uint64_t flags = creator ? clone_flags(creator) : 0;
+    struct syscall call =
+        creator ? syscall_in_progress(thread_registers(creator)) : (struct syscall){.number = -1};
+    uint64_t flags = family_clone_flags(creator, &call);
     struct thread *thread = NEW(struct thread);
     thread->tid = tid;
     thread->family = family;
@@ -85,6 +106,8 @@ struct thread *family_add(struct family *family, pid_t tid, struct thread *creat
     } else {
         thread->space = open_space(tid);
         thread->space->syscall_instruction = creator ? creator->space->syscall_instruction : 0;
+        if (creator && thread->space->maps < 0)
+            open_undumpable_child(thread);
     }
     thread->row = PROFILE_ADD(family->profile, threads, .process = thread->process->row,
                               .executed = PROFILE_NIL);
@@ -98,8 +121,10 @@ void family_remove(struct family *family, struct thread *thread)
     map_slot(&family->threads, thread->tid, 0)->pointer = NULL;
     family->thread_count--;
     leave_space(thread->space);
-    if (--thread->process->threads == 0)
+    if (--thread->process->threads == 0) {
+        sandbox_free(&thread->process->filters);
         free(thread->process);
+    }
     free(thread);
 }
 
@@ -115,6 +140,24 @@ void family_exec(struct family *family, struct thread *thread)
     ssize_t size = readlink(proc_path(thread->tid, "exe").text, path, sizeof path);
     PROFILE_ROW(family->profile, processes, thread->process->row)->path =
         size > 0 ? profile_add_bytes(family->profile, path, size) : 0;
+}
+
+void family_release(struct family *family, struct process *process, const char *reason)
+{
+    if (process->released)
+        return;
+    process->released = true;
+    MAP_EACH (entry, &family->threads) {
+        struct thread *thread = entry->value.pointer;
+        if (thread->process == process && !thread->awaited)
+            thread_interrupt(thread);
+    }
+    struct profile *profile = family->profile;
+    text_id path = PROFILE_ROW(profile, processes, process->row)->path;
+    char *text = format_text("luacpi let go of %s before its end, because %s",
+                             path ? profile_text(profile, path).bytes : "a child", reason);
+    profile_add_note(profile, "set free", text);
+    free(text);
 }
 
 void thread_wait_for_others(struct thread *thread)

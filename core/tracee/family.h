@@ -19,6 +19,12 @@ void family_remove(struct family *family, struct thread *thread);
 // The thread executed a program, and now has its process's ID and a new address space.
 void family_exec(struct family *family, struct thread *thread);
 
+// Has each of its threads stop for an EVENT_RELEASE, and notes why in the profile.
+void family_release(struct family *family, struct process *process, const char *reason);
+
+// Those of a call that makes a thread or a process, or 0.
+uint64_t family_clone_flags(struct thread *thread, const struct syscall *call);
+
 // So that one which a signal has just woken stops on its way out of the kernel.
 void family_interrupt_running_siblings(struct thread *thread);
 

@@ -24,7 +24,7 @@ static remote_address search_mapping(struct thread *thread, const struct mapping
 static remote_address find_syscall_instruction(struct thread *thread)
 {
     mapping_list mappings = {0};
-    mappings_read(&mappings, thread->tid);
+    thread_read_mappings(thread, &mappings);
     remote_address found = 0;
     VEC_EACH (mapping, &mappings)
         if (strcmp(mapping->path, "[vdso]") == 0)
@@ -86,6 +86,8 @@ long thread_inject(struct thread *thread, struct syscall call)
     struct registers saved = *thread_registers(thread);
     if (!space->syscall_instruction || thread->vanished)
         return -ESRCH;
+    if (!sandbox_permits(&thread->process->filters, &call, space->syscall_instruction))
+        return -EPERM;
 
     uint64_t mask = thread_signal_mask(thread);
     thread_set_signal_mask(thread, ~UINT64_C(0));

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "tracee/family.h"
+#include "tracee/handover.h"
 #include "tracee/job.h"
 #include "tracee/permission.h"
 #include "tracee/stop.h"
@@ -25,7 +26,8 @@ struct loop {
     struct collector_hooks *hooks;
     struct child child;
     struct outcome *outcome;
-    struct map early_stops; // new threads that stopped before their creators reported them
+    struct map early_stops;  // new threads that stopped before their creators reported them
+    VEC(pid_t) held_callers; // until a handover is complete
     bool program_started, program_ended;
     pid_t first_stopped; // the thread that brought the news of the program's job-control stop
     int stop_signal;     // delivered to the program since its last such stop
@@ -99,7 +101,8 @@ static void on_created(struct loop *loop, struct thread *creator)
         struct thread *thread = family_add(&loop->family, tid, creator);
         thread->resume = creator->resume;
         tell(loop, (struct event){.kind = EVENT_BORN, .thread = thread, .creator = creator});
-        if (first == STOP_GROUP || loop->program_ended)
+        thread->process->released |= loop->program_ended;
+        if (first == STOP_GROUP || thread->process->released)
             thread_interrupt(thread); // to come back and be dealt with
         resume(loop, thread);
     }
@@ -141,8 +144,11 @@ static void on_syscall_entry(struct loop *loop, struct thread *thread)
     call_repair_on_entry(thread);
     if (thread->repair.alarm_ns)
         loop->alarm_ns = MIN(loop->alarm_ns, thread->repair.alarm_ns);
-    if (!thread->repair.under_way)
-        tell(loop, (struct event){.kind = EVENT_SYSCALL_ENTRY, .thread = thread});
+    if (thread->repair.under_way)
+        return;
+    tell(loop, (struct event){.kind = EVENT_SYSCALL_ENTRY, .thread = thread});
+    sandbox_follow(thread, &thread->repair.call);
+    handover_begin(thread);
 }
 
 static void on_syscall_exit(struct loop *loop, struct thread *thread)
@@ -164,7 +170,26 @@ static void on_syscall(struct loop *loop, struct thread *thread)
     }
     thread->in_syscall = !thread->in_syscall;
     (thread->in_syscall ? on_syscall_entry : on_syscall_exit)(loop, thread);
-    resume(loop, thread);
+    if (!thread->awaited)
+ return resume(loop, thread);
+ stop_take(thread->tid);
+ VEC_PUSH(&loop->held_callers, thread->tid);
+}
+
+static void finish_handovers(struct loop *loop)
+{
+    for (size_t index = loop->held_callers.count; index-- > 0;) {
+        struct thread *thread = family_find(&loop->family, loop->held_callers.items[index]);
+        if (thread && thread->awaited && !handover_is_complete(thread))
+            continue;
+        loop->held_callers.items[index] = loop->held_callers.items[--loop->held_callers.count];
+        if (!thread || !thread->awaited)
+            continue;
+        thread->awaited = 0;
+        if (thread->process->released)
+            tell(loop, (struct event){.kind = EVENT_RELEASE, .thread = thread});
+        resume(loop, thread);
+    }
 }
 
 static void repair_call(struct loop *loop, struct thread *thread)
@@ -174,7 +199,7 @@ static void repair_call(struct loop *loop, struct thread *thread)
     if (!was_under_repair) {
         *repair = (struct call_repair){.call = syscall_in_progress(thread_registers(thread)),
                                        .began_ns = now_ns()};
-        if (thread->data)
+        if (thread->data || thread->sampled)
             loop->hooks->recall(thread, &repair->call, &repair->began_ns);
     }
     if (repair->call.number >= 0 && !thread->space->foreign)
@@ -221,7 +246,7 @@ static void follow_job_control(struct loop *loop, struct thread *thread, enum st
 static void on_interrupt(struct loop *loop, struct thread *thread, enum stop_kind kind)
 {
     follow_job_control(loop, thread, kind);
-    if (loop->program_ended && !thread_trap_is_pending(thread)) { // or it would kill one set free
+    if (thread->process->released && !thread_trap_is_pending(thread)) { // or it would kill one set free
         repair_call(loop, thread);
         call_repair_abandon(thread);
         tell_and_resume(loop, EVENT_RELEASE, thread);
@@ -231,6 +256,19 @@ static void on_interrupt(struct loop *loop, struct thread *thread, enum stop_kin
         thread->interrupted = false;
         tell_unless_repairing(loop, (struct event){.kind = EVENT_INTERRUPTED, .thread = thread});
     }
+}
+
+static void on_exiting(struct loop *loop, struct thread *thread)
+{
+    thread->vanished = thread->registers_known = thread->registers_changed = false;
+    thread->exiting = true;
+    thread->awaited = 0;
+    // The end of a first thread is not reported while others live, which may be for ever.
+    thread->detach = thread->tid == thread->process->pid && thread->tid != loop->child.pid &&
+                     thread->process->threads > 1;
+    call_repair_abandon(thread);
+    family_record_name(&loop->family, thread);
+    tell_and_resume(loop, EVENT_EXITING, thread);
 }
 
 static void on_ended(struct loop *loop, pid_t tid)
@@ -247,8 +285,11 @@ static void on_ended(struct loop *loop, pid_t tid)
     }
     launch_finish(&loop->child, loop->outcome);
     loop->program_ended = true;
-    MAP_EACH (entry, &loop->family.threads)
-        thread_interrupt(entry->value.pointer);
+    MAP_EACH (entry, &loop->family.threads) {
+        struct thread *survivor = entry->value.pointer;
+        if (!survivor->exiting)
+            family_release(&loop->family, survivor->process, "it outlived the program");
+    }
 }
 
 static void on_stranger(struct loop *loop, struct stop stop)
@@ -273,7 +314,7 @@ static void dispatch(struct loop *loop, struct stop stop)
 
     thread->stops_soon = false;
     bool was_interrupt = stop.kind == STOP_GROUP || stop.kind == STOP_INTERRUPT;
-    if (loop->program_ended && !was_interrupt)
+    if (thread->process->released && !was_interrupt)
         thread_interrupt(thread); // any stop uses up the last interrupt
     switch (stop.kind) {
     case STOP_SIGNAL:
@@ -283,12 +324,7 @@ static void dispatch(struct loop *loop, struct stop stop)
     case STOP_CREATED:
         return on_created(loop, thread);
     case STOP_EXITING:
-        thread->vanished = thread->registers_known = thread->registers_changed = false;
-        thread->detach = false;
-        thread->exiting = true;
-        call_repair_abandon(thread);
-        family_record_name(&loop->family, thread);
-        return tell_and_resume(loop, EVENT_EXITING, thread);
+        return on_exiting(loop, thread);
     default:
         return on_interrupt(loop, thread, stop.kind);
     }
@@ -388,6 +424,7 @@ void tracee_run(const struct launch *launch, struct collector_hooks *hooks, stru
         CHECK(stop.kind != STOP_ENDED || stop.tid);
         if (stop.kind != STOP_NONE)
             dispatch(&loop, stop);
+        finish_handovers(&loop);
         if (now_ns() >= loop.alarm_ns)
             sound_alarms(&loop);
         if (now_ns() >= deadline) {
@@ -400,6 +437,7 @@ void tracee_run(const struct launch *launch, struct collector_hooks *hooks, stru
         kill((pid_t)entry->key, SIGKILL);
         ptrace(PTRACE_DETACH, (pid_t)entry->key, 0, 0);
     }
+    VEC_FREE(&loop.held_callers);
     map_free(&loop.early_stops);
     map_free(&loop.family.threads);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 // A line reads "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH".
 static struct mapping parse_mapping(char *text)
@@ -23,20 +24,30 @@ static struct mapping parse_mapping(char *text)
     return mapping;
 }
 
-void mappings_read(mapping_list *list, pid_t pid)
+static void read_and_close(mapping_list *list, FILE *file)
 {
     mappings_free(list);
-    char *path = format_text("/proc/%d/maps", pid);
-    FILE *file = fopen(path, "re");
-    free(path);
     if (!file)
         return;
+    rewind(file);
     char *line = NULL;
     size_t capacity = 0;
     while (getline(&line, &capacity, file) > 0)
         VEC_PUSH(list, parse_mapping(line));
     free(line);
     fclose(file);
+}
+
+void mappings_read(mapping_list *list, pid_t pid)
+{
+    char *path = format_text("/proc/%d/maps", pid);
+    read_and_close(list, fopen(path, "re"));
+    free(path);
+}
+
+void mappings_read_open(mapping_list *list, int descriptor)
+{
+    read_and_close(list, fdopen(dup(descriptor), "r"));
 }
 
 static int compare_with_mapping(const void *key, const void *item)

@@ -23,5 +23,7 @@ typedef VEC(struct mapping) mapping_list; // in address order
 
 // Replaces the list's contents. It is left empty if the process has ended.
 void mappings_read(mapping_list *list, pid_t pid);
+// The same, from a descriptor of /proc/PID/maps, which is left open.
+void mappings_read_open(mapping_list *list, int descriptor);
 const struct mapping *mappings_find(const mapping_list *list, remote_address address);
 void mappings_free(mapping_list *list);

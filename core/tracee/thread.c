@@ -55,6 +55,14 @@ void thread_set_signal_mask(struct thread *thread, uint64_t mask)
     thread_request(thread, PTRACE_SETSIGMASK, sizeof mask, (uintptr_t)&mask);
 }
 
+// The open file is empty once the first thread has ended.
+void thread_read_mappings(struct thread *thread, mapping_list *mappings)
+{
+    mappings_read_open(mappings, thread->space->maps);
+    if (!mappings->count)
+        mappings_read(mappings, thread->tid);
+}
+
 // ptrace moves aligned words. This is the part of one that a transfer covers.
 struct word_part {
     remote_address address;
@@ -111,7 +119,7 @@ bool thread_write(struct thread *thread, remote_address to, const void *from, si
 static bool not_forbidden(struct thread *thread, remote_address address, int access)
 {
     mapping_list mappings = {0};
-    mappings_read(&mappings, thread->tid);
+    thread_read_mappings(thread, &mappings);
     const struct mapping *mapping = mappings_find(&mappings, address);
     bool permitted = !mapping || mapping->protection & access;
     mappings_free(&mappings);

@@ -13,20 +13,24 @@
 #include "tracee/call_repair.h"
 #include "tracee/launch.h"
 #include "tracee/mappings.h"
+#include "tracee/sandbox.h"
 
 // An address space: shared by threads, and by a vfork child until it executes a program.
 struct space {
     int users;
-    int memory;                         // /proc/PID/mem, or -1
-    bool foreign;                       // runs code of another architecture (32-bit)
+    int memory, maps; // in /proc/PID, or -1. They stay readable if the process changes its user
+    bool foreign;     // runs code of another architecture (32-bit)
     remote_address syscall_instruction; // for thread_inject, once found
     void *data;                         // the collector's
+    void *sampled; // the ptrace sampler's, which can ride along with a collector
 };
 
 struct process {
     pid_t pid;
     row_id row;
     int threads;
+    bool released; // its threads are being set free
+    filter_list filters;
     void *data; // the collector's
 };
 
@@ -37,7 +41,7 @@ struct thread {
     row_id row;
     struct process *process;
     struct space *space;
-    void *data; // the collector's
+    void *data, *sampled; // as in a space
     bool vanished;
 
     // How the thread goes on after this event. `resume` lasts until it is changed.
@@ -54,6 +58,7 @@ struct thread {
     bool registers_known, registers_changed;
     bool in_exec, in_syscall, exit_untold, at_signal_stop;
     bool stops_soon, exiting;
+    pid_t awaited; // the process whose handover its system call waits for
     struct family *family;
 };
 
@@ -77,8 +82,8 @@ enum event_kind {
     // The thread no longer runs in its `space`: it ended, was detached, or executed a program, in
     // which case `in_exec` is set and EVENT_EXEC follows. The last one out has `space->users` 1.
     EVENT_GONE,
-    // The program has ended and this thread of a daemon is stopped, to be set free. The collector
-    // sets `detach` once it has undone its changes; until then each stop is handled as usual.
+    // Stopped to be set free: it outlives the program, or is handed over. The collector sets
+    // `detach` once it has undone its changes; until then each stop is handled as usual.
     EVENT_RELEASE,
     // `tick_ns` has passed. There is no thread.
     EVENT_TICK,
@@ -126,6 +131,8 @@ bool thread_trap_is_pending(struct thread *thread);
 // next, is executing the program's code.
 void thread_wait_for_others(struct thread *thread);
 
+void thread_read_mappings(struct thread *thread, mapping_list *mappings);
+
 // Returns how many bytes could be read from the start, whatever the pages' protection.
 size_t thread_read(struct thread *thread, remote_address from, void *to, size_t size);
 // Writes even to read-only private pages, where the machine permits.
@@ -146,7 +153,7 @@ void thread_deliver(struct thread *thread, const siginfo_t *signal);
 
 // Has a stopped thread make a system call, and restores its registers and signal mask. It is not
 // for the stops inside a system call, and it drops a signal that was about to be delivered.
-// Returns the result, or a negated errno.
+// Returns the result, or a negated errno: EPERM if the program's own filter forbids the call.
 long thread_inject(struct thread *thread, struct syscall call);
 
 // Has a stopped thread execute one instruction, which is no system call, and waits for it. Returns

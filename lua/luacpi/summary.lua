@@ -88,7 +88,8 @@ local function add_notes(profile, add)
   if topics["side effect"] and not profile.collectors.samples then
     add("", SIDE_EFFECT_ADVICE)
   end
-  return topics["side effect"] or topics.interrupted or topics["no ptrace"] or false
+  local was_cut_short = topics["side effect"] or topics.interrupted
+  return was_cut_short or topics["no ptrace"] or topics["not sampled"] or false
 end
 
 ---@param profile luacpi.Profile

@@ -88,6 +88,7 @@ function Scannable:scan(level, listing) end
 ---@field collectors table<string, true> those that were recorded: `profile.collectors.samples`
 ---@field engine string? nil without `counts`
 ---@field sampler string? nil without `samples`
+---@field cycles_disturbed boolean? whether cycles come from a counted run (`--once`)
 ---@field cycles_estimated boolean? whether cycles are CPU time times `clock_hz`
 ---@field clock_hz integer? the measured clock rate, where cycles are estimated
 ---@field frequency integer? samples asked for per second

@@ -53,7 +53,7 @@ static bool is_vacant(const mapping_list *mappings, remote_address start, remote
 static struct piece map_near(struct client client, remote_address address)
 {
     mapping_list mappings = {0};
-    mappings_read(&mappings, client.thread->tid);
+    thread_read_mappings(client.thread, &mappings);
     struct shared *shared = &client.cache->shared;
     struct piece piece = {0};
     int64_t most = (int64_t)(emit_reach / ARENA_STRIDE), base = (int64_t)(address / ARENA_STRIDE);

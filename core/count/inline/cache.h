@@ -164,6 +164,7 @@ void arena_free(struct arena *arena);
 
 // Makes room for the pads and indirect branches of one translation.
 bool directory_reserve(struct client client, const struct arena *arena);
+void directory_reserve_plenty(struct client client);
 struct shortcuts directory_shortcuts(const struct cache *cache, uint32_t site);
 struct relocated directory_find(const struct cache *cache, uint32_t site, remote_address target);
 void directory_add(struct cache *cache, uint32_t site, remote_address target, struct relocated pad);

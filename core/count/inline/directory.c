@@ -6,6 +6,7 @@
 enum {
     FIRST_ENTRIES = 1 << 14,
     GROWTH = 8,
+    PLENTY = 1 << 20,
     SITES_PER_TABLE = 1 << SHORTCUT_BITS,
     TABLE_SIZE = sizeof(uint64_t) << SHORTCUT_BITS,
     TABLE_STRIDE = 1 << 20,
@@ -113,6 +114,12 @@ bool directory_reserve(struct client client, const struct arena *arena)
         if (!client.stopped || !add_table(client, arena))
             return false;
     return true;
+}
+
+void directory_reserve_plenty(struct client client)
+{
+    while (capacity_of(client.cache->directory.entries) < PLENTY && grow(client))
+        continue;
 }
 
 struct shortcuts directory_shortcuts(const struct cache *cache, uint32_t site)

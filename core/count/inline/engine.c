@@ -182,6 +182,11 @@ static bool settle(struct counted_thread *thread, bool faulted)
     return true;
 }
 
+static bool is_waiting(struct counted_thread *thread)
+{
+    return lane_of(thread)->memory->request;
+}
+
 static void leave_at(struct counted_thread *thread, struct position position)
 {
     struct lane *lane = lane_of(thread);
@@ -215,8 +220,10 @@ static void go_native(struct counted_thread *thread, struct position position)
 static void on_syscall(struct counted_thread *thread, struct block *block)
 {
     struct syscall call = syscall_prepared(thread_registers(thread->thread));
+    if (sandbox_is_extended_by(&call)) // after which no more memory may be had
+        directory_reserve_plenty(stopped_client(thread));
     // If a respite ended here, its signal would come before the call, and could do so for ever.
-    if (syscall_must_be_stepped(&call) || thread->pacing.blocked) {
+    if (syscall_must_be_stepped(thread, &call) || thread->pacing.blocked) {
         go_native(thread, (struct position){block, .done = block->body_instructions});
         return walk_arrive_stepping(thread);
     }
@@ -240,8 +247,8 @@ static bool on_trap(struct counted_thread *thread, enum trap trap)
         trace_on_trap(lane_of(thread), mark.link);
     } else if (mark.kind != MARK_BLOCK) {
         if (!requests_serve(lane_of(thread), true) && !thread->thread->vanished)
-            fail("the program has no address space left for luacpi to count in. "
-                 "Raise `ulimit -v`, or try --engine breakpoint.");
+            fail("luacpi can map no more memory to count in: the program is out of address space "
+                 "(`ulimit -v`), or its seccomp filter forbids it. Try --engine breakpoint.");
     } else if (mark.block->dead && address == mark.block->code.address) {
         go_native(thread, (struct position){.block = mark.block});
         walk_arrive(thread);
@@ -311,6 +318,7 @@ const struct engine inline_engine = {
     .enter = enter,
     .on_trap = on_trap,
     .settle = settle,
+    .is_waiting = is_waiting,
     .native_pc = native_pc,
     .leave = leave,
     .watch_every_syscall = watch_every_syscall,

@@ -62,6 +62,14 @@ function fields.notes(row)
   return notes
 end
 
+function fields.cycles_disturbed(row)
+  local disturbed
+  for _, run in ipairs(runs_of(row).sampled) do
+    disturbed = disturbed or run.collectors.counts or false
+  end
+  return disturbed
+end
+
 class.keep(fields, { "cycles_estimated", "clock_hz", "frequency", "lost_samples" }, function(row)
   if not row.collectors.samples then
     return nil

@@ -2,6 +2,10 @@ bare = ['-nostdlib', '-static']
 programs += {
   'paper': {'sources': files(arch / 'paper.S'), 'flags': bare},
   'oddities': {'sources': files(arch / 'oddities.S'), 'flags': bare},
+  'dynamic_debugger': {'sources': files('debugger.c'), 'flags': ['-pthread']},
+  'packer': {'sources': files('packer.c'), 'flags': ['-static-pie', '-fPIE']},
+  'parallel_loop': {'sources': files('parallel_loop.c'), 'flags': ['-fopenmp']},
+  'reloading': {'sources': files('reloading.c')},
   'sorting': {'sources': files('sorting.c')},
   'exceptions': {'sources': files('exceptions.cpp'), 'flags': ['-static-pie', '-fPIE']},
 }
@@ -13,12 +17,16 @@ foreach name : [
   'children',
   'coroutines',
   'crash',
+  'daemon',
+  'debugger',
   'faults',
   'generated_code',
   'interrupted_calls',
   'many_threads',
   'own_traps',
   'queued_signals',
+  'restartable',
+  'sandboxed',
   'threads',
   'timer',
 ]
