@@ -31,6 +31,11 @@ extern const bool signal_stops_forget_calls;
 // Goes back to the registers that a thread had at the end of a system call.
 void registers_return_to(struct registers *registers, const struct registers *returning);
 
+// What any system call discards, beyond `struct registers`: NULL if there is nothing. Restoring
+// frees it.
+struct discarded *syscall_save_discarded(pid_t tid);
+void syscall_restore_discarded(pid_t tid, struct discarded *discarded);
+
 // The offset of a system call instruction in this code, or -1.
 long syscall_find_instruction(const uint8_t *code, size_t size);
 

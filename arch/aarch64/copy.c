@@ -92,12 +92,12 @@ void emit_copy(struct emitter *emitter, struct original instruction)
     load(emitter, spare, LANE, SAVED_SPARE);
 }
 
-// No branch faults here, so it was an access to memory.
+// A branch faults here only where the CPU refuses its signature, with x16 and x17 borrowed.
 void emit_undo(const struct original *instruction, const struct lane_memory *lane,
                struct registers *registers)
 {
     unsigned long long *general = registers->user.regs;
-    if (!instruction) {
+    if (!instruction || is_register_branch(word_at(instruction->bytes))) {
         memcpy(&general[X16], &lane->saved[SAVED_X16_X17 / sizeof *general], 2 * sizeof *general);
         return;
     }

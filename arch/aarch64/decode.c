@@ -14,13 +14,13 @@ static unsigned fields_of_immediate(uint32_t word)
 
 static unsigned fields_of_memory_access(uint32_t word)
 {
-    enum { PAIR = 2, SINGLE = 3 };
+    enum { STRUCTURES = 0, PAIR = 2, SINGLE = 3 };
     unsigned group = bits(word, 29, 28);
     bool vector = bits(word, 26, 26);
     if (group == PAIR)
         return USES_N | (vector ? 0 : USES_D | USES_A);
     if (group != SINGLE)
-        return vector ? USES_N | USES_M : USES_ALL;
+        return vector && group == STRUCTURES ? USES_N | USES_M : USES_ALL;
     bool second_register = !bits(word, 24, 24) && bits(word, 21, 21);
     return USES_N | (vector ? 0 : USES_D) | (second_register ? USES_M : 0);
 }

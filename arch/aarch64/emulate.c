@@ -1,9 +1,9 @@
 // Carries out instructions in the tracer: branches for the breakpoint engine, and exclusive loads
 // and stores, which could never succeed with a stop between them.
 #include "arch/instructions.h"
+#include "arch/sampling.h"
 #include "fields.h"
 
-#define ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 #define TAG_MASK (UINT64_C(0xff) << 56)
 
 static uint64_t value_of(const struct user_regs_struct *user, unsigned name)
@@ -48,8 +48,8 @@ bool instruction_emulate(struct thread *thread, const uint8_t *bytes, size_t len
     bool calls = is_direct_branch(word) && bits(word, 31, 31);
     if (is_register_branch(word)) {
         struct register_branch branch = register_branch_of(word);
-        target = value_of(&registers->user, branch.target) &
-                 (branch.authenticates ? ADDRESS_MASK : ~TAG_MASK);
+        target = value_of(&registers->user, branch.target);
+        target = (branch.authenticates ? return_address_plain(target) : target) & ~TAG_MASK;
         calls = branch.kind == BRANCH_CALL;
     } else if (branch_is_taken(&registers->user, word)) {
         target = pc + offset_of(word);
@@ -110,13 +110,22 @@ static bool store_exclusive(struct thread *thread, struct exclusive access, unsi
     return true;
 }
 
+// At the stops of a system call, the kernel keeps x7 from the tracer.
+static bool names_hidden_register(const struct thread *thread, uint32_t word)
+{
+    enum { HIDDEN = 7 };
+    return !thread->at_signal_stop && (field_d(word) == HIDDEN || field_n(word) == HIDDEN ||
+                                       field_a(word) == HIDDEN || field_m(word) == HIDDEN);
+}
+
 bool instruction_emulate_exclusive(struct thread *thread, const uint8_t *bytes,
                                    struct monitor *monitor)
 {
     uint32_t word = word_at(bytes);
-    if (is_clear_exclusive(word))
+    bool left_to_cpu = is_exclusive(word) && names_hidden_register(thread, word);
+    if (is_clear_exclusive(word) || left_to_cpu) // the store fails, and the program tries again
         monitor->address = 0;
-    if (!is_exclusive(word))
+    if (!is_exclusive(word) || left_to_cpu)
         return false;
     struct exclusive access = exclusive_of(&thread_registers(thread)->user, word);
     if (access.address % access.size)

@@ -1,10 +1,15 @@
 // The result overwrites the first argument, so that is right only until the call returns.
 #include "arch/syscalls.h"
 
+#include <asm/ptrace.h>
+#include <elf.h>
 #include <linux/audit.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
+#include "base/memory.h"
 #include "fields.h"
 
 enum { NUMBER_REGISTER = 8 };
@@ -62,6 +67,36 @@ void registers_return_to(struct registers *registers, const struct registers *re
     uint64_t x7 = registers->user.regs[7];
     *registers = *returning;
     registers->user.regs[7] = x7;
+}
+
+// The SVE registers, or those of SME's streaming mode.
+struct discarded {
+    int set;
+    struct iovec contents;
+};
+
+struct discarded *syscall_save_discarded(pid_t tid)
+{
+    enum { STREAMING_SET = 0x40b }; // NT_ARM_SSVE, which older C libraries lack
+    static const int sets[] = {STREAMING_SET, NT_ARM_SVE};
+    for (size_t index = 0; index < COUNT_OF(sets); index++) {
+        struct user_sve_header header;
+        if (ptrace(PTRACE_GETREGSET, tid, sets[index], &(struct iovec){&header, sizeof header}) ||
+            (header.flags & SVE_PT_REGS_MASK) != SVE_PT_REGS_SVE)
+            continue;
+        struct discarded *discarded = allocate(sizeof *discarded + header.size);
+        *discarded = (struct discarded){sets[index], {discarded + 1, header.size}};
+        ptrace(PTRACE_GETREGSET, tid, sets[index], &discarded->contents);
+        return discarded;
+    }
+    return NULL;
+}
+
+void syscall_restore_discarded(pid_t tid, struct discarded *discarded)
+{
+    if (discarded)
+        ptrace(PTRACE_SETREGSET, tid, discarded->set, &discarded->contents);
+    free(discarded);
 }
 
 long syscall_find_instruction(const uint8_t *code, size_t size)

@@ -63,6 +63,17 @@ void registers_return_to(struct registers *registers, const struct registers *re
     *registers = *returning;
 }
 
+struct discarded *syscall_save_discarded(pid_t tid)
+{
+    (void)tid;
+    return NULL;
+}
+
+void syscall_restore_discarded(pid_t tid, struct discarded *discarded)
+{
+    (void)tid, (void)discarded;
+}
+
 long syscall_find_instruction(const uint8_t *code, size_t size)
 {
     static const uint8_t instruction[SYSCALL_LENGTH] = {0x0f, 0x05};

@@ -91,6 +91,7 @@ long thread_inject(struct thread *thread, struct syscall call)
 
     uint64_t mask = thread_signal_mask(thread);
     thread_set_signal_mask(thread, ~UINT64_C(0));
+    struct discarded *discarded = syscall_save_discarded(thread->tid);
     syscall_prepare(thread_change_registers(thread), space->syscall_instruction, call);
     struct postponed postponed = {0};
     long result = -ESRCH;
@@ -98,6 +99,7 @@ long thread_inject(struct thread *thread, struct syscall call)
     if (entered && run_to_stop(thread, PTRACE_SYSCALL, 0, &postponed) == STOP_SYSCALL)
         result = syscall_result(thread_registers(thread));
 
+    syscall_restore_discarded(thread->tid, discarded);
     thread_set_signal_mask(thread, mask);
     thread->registers = saved;
     thread->registers_known = thread->registers_changed = true;

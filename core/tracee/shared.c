@@ -115,6 +115,20 @@ static bool claim(struct thread *thread, remote_address address, size_t size)
     return (remote_address)claimed == address;
 }
 
+// Some instruction caches are indexed by virtual address. Flushing our view of code reaches the
+// program's only if the low bits of the two addresses agree.
+static uint8_t *map_locally(const struct zone *zone, size_t size, remote_address remote)
+{
+    enum { CACHE_WAY = 1 << 16 };
+    uint8_t *room = mmap(NULL, size + CACHE_WAY, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return room;
+    size_t skip = (remote - (uintptr_t)room) % CACHE_WAY;
+    munmap(room, skip);
+    munmap(room + skip + size, CACHE_WAY - skip);
+    return mremap(zone->local, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, room + skip);
+}
+
 struct piece shared_map(struct shared *shared, struct zone *zone, struct thread *thread,
                         size_t size, remote_address address)
 {
@@ -125,7 +139,7 @@ struct piece shared_map(struct shared *shared, struct zone *zone, struct thread 
         return (struct piece){0};
     int flags = MREMAP_MAYMOVE | (address != ANYWHERE ? MREMAP_FIXED : 0);
     long remote = INJECT(thread, SYS_mremap, zone->remote, 0, mapped, flags, address);
-    uint8_t *local = failed(remote) ? MAP_FAILED : mremap(zone->local, 0, mapped, MREMAP_MAYMOVE);
+    uint8_t *local = failed(remote) ? MAP_FAILED : map_locally(zone, mapped, remote);
     if (local == MAP_FAILED)
         return (struct piece){0};
     *zone = (struct zone){local + size, remote + size, zone->left - size};

@@ -89,3 +89,10 @@ t.test("instructions that Capstone lacks are counted and classified", function()
   end]])
   t.equal(found, { "1\tvector" })
 end)
+
+t.test("SVE registers survive the system calls that luacpi adds", function()
+  needs_features("sve")
+  for _, engine in ipairs(counting.engines) do
+    t.equal(counting.record(engine, t.program("vectors")).executed, 18, engine)
+  end
+end)

@@ -37,6 +37,7 @@ endforeach
 if arch == 'aarch64'
   programs += {
     'atomics': {'sources': files('aarch64/atomics.c'), 'flags': ['-static', '-pthread']},
+    'vectors': {'sources': files('aarch64/vectors.S'), 'flags': bare},
     'protected': {
       'sources': files('aarch64/protected.c'),
       'flags': bare + ['-mbranch-protection=standard', '-fno-stack-protector'],

@@ -1,6 +1,7 @@
 // Threads contend for one counter, in each of the ways that AArch64 has. Every way is a function
 // whose entry and exit run once for each tick, however often the loop between them has to retry.
 #include <sys/auxv.h>
+#include <sys/syscall.h>
 
 #include "../hazard.h"
 
@@ -9,13 +10,15 @@ static pthread_barrier_t start;
 static long times, counter;
 static void (*increment)(void);
 
+// At the stop that ends a system call, a tracer can neither read nor write x7.
 __attribute__((noipa)) static void by_exclusive_add(void)
 {
-    long value;
-    int failed;
-    __asm__ volatile("exclusive_add: ldxr %0, %2\n add %0, %0, #1\n stxr %w1, %0, %2\n"
- "exclusive_retry: cbnz %w1, exclusive_add"
-                     : "=&r"(value), "=&r"(failed), "+Q"(counter));
+    __asm__ volatile("mov x8, %1\n svc #0\n"
+                     "exclusive_add: ldxr x7, %0\n add x7, x7, #1\n stxr w0, x7, %0\n"
+                     "exclusive_retry: cbnz w0, exclusive_add"
+                     : "+Q"(counter)
+                     : "i"(SYS_getpid)
+                     : "x0", "x7", "x8");
 }
 
 // The branch between the load and the store leaves the sequence early.
