@@ -56,7 +56,7 @@ end
 ---@param row luacpi.ListingRow
 ---@return string?
 local function cpi(row)
-  return text.cpi(row.costs or {})
+  return text.cpi(row.costs --[[@as luacpi.Costs?]] or {})
 end
 
 ---@param func luacpi.Function

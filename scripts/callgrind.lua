@@ -1,8 +1,17 @@
 local collections = require("luacpi.collections")
+local export = require("luacpi.export")
 local luacpi = require("luacpi")
 local text = require("luacpi.text")
 
 local UNKNOWN, NONE = "???", {}
+local POSITION = { { "instr", "address", text.hex }, "line" }
+
+---@type luacpi.ExportFormat
+local NUMBERS = {
+  encode = function(value) return tostring(value or 0) end,
+  before = function(_, index) return index > 1 and " " or "" end,
+  ending = "\n",
+}
 
 ---The format spells a name out once, and gives only its number after that.
 ---@return fun(name: string): string
@@ -33,18 +42,14 @@ end
 
 ---@param profile luacpi.Profile
 ---@return string events
----@return fun(executed: integer?, cycles: integer?, samples: integer?): string
+---@return luacpi.ExportColumn[] fields
 local function measured(profile)
   if not profile.samples then
-    return "Ir", function(executed) return ("%d"):format(executed or 0) end
+    return "Ir", { "executed" }
   elseif not profile.executed then
-    return "Cycles Samples", function(_, cycles, samples)
-      return ("%d %d"):format(cycles or 0, samples or 0)
-    end
+    return "Cycles Samples", { "cycles", "samples" }
   end
-  return "Ir Cycles Samples", function(executed, cycles, samples)
-    return ("%d %d %d"):format(executed or 0, cycles or 0, samples or 0)
-  end
+  return "Ir Cycles Samples", { "executed", "cycles", "samples" }
 end
 
 ---@param func luacpi.Function
@@ -69,18 +74,22 @@ return {
     local file, path = luacpi.create("callgrind.out")
     luacpi.note("writing %s", path)
     local events, costs = measured(profile)
+    local write_costs = export.writer(file, NUMBERS, POSITION, costs)
     local object, source, symbol = numbering(), numbering(), numbering()
     local names = distinct_names(profile)
 
-    local function write_call(func, current, position, callee, site)
+    local function write_call(func, current, row, callee, site)
       local home = callee.file or UNKNOWN
       file:write("cob=", object(callee.module.path), "\n",
         home ~= current and "cfi=" .. source(home) .. "\n" or "",
         "cfn=", symbol(names[callee]), "\n")
       -- What a function spends in itself is in its own cost already.
       local beneath = callee ~= func and site or {}
-      file:write(("calls=%d 0x%x %d\n"):format(site.count, callee.address, callee.line or 0),
-        position, costs(beneath.total_executed, beneath.total_cycles, beneath.total_samples), "\n")
+      file:write(("calls=%d 0x%x %d\n"):format(site.count, callee.address, callee.line or 0))
+      write_costs({
+        address = row.address, line = row.line, executed = beneath.total_executed,
+        cycles = beneath.total_cycles, samples = beneath.total_samples,
+      })
     end
 
     local function write_function(func)
@@ -92,17 +101,17 @@ return {
           current = row.file
           file:write("fi=", source(current), "\n")
         end
-        local position = ("0x%x %d "):format(row.address, row.line or 0)
-        file:write(position, costs(row.executed, row.cycles, row.samples), "\n")
+        write_costs(row)
         for _, call in ipairs(calls[row.address] or NONE) do
-          write_call(func, current, position, call.callee, call.site)
+          write_call(func, current, row, call.callee, call.site)
         end
       end
     end
 
     file:write("# callgrind format\nversion: 1\ncreator: luacpi-", luacpi.version,
       "\ncmd: ", text.escape(profile.command), "\npositions: instr line\nevents: ", events,
-      "\nsummary: ", costs(profile.executed, profile.cycles, profile.samples), "\n")
+      "\nsummary: ")
+    export.writer(file, NUMBERS, costs)(profile)
     for _, func in ipairs(profile:functions()) do
       write_function(func)
     end

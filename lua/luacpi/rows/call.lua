@@ -115,6 +115,9 @@ local function calls_along(scope, ids, far_end, key_of)
   for _, row in ipairs(rows) do
     row._end = far_end
   end
+  if not rows[2] then -- which spares working out its totals
+    return rows
+  end
   return listing.ranked(listing.ranked(rows, "count", "count"), "total_cycles", "total_executed")
 end
 
