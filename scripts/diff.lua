@@ -35,14 +35,20 @@ local function style(row)
   return row.new > row.old and "red" or row.new < row.old and "green" or nil
 end
 
+---One column, so that a narrow page keeps both figures or neither.
+---@param row luacpi.Change
+---@return string?
+local function cpi_change(row)
+  local function cpi(side)
+    return side and (side.cycles or 0) > 0 and text.ratio(side.cpi)
+  end
+  local before, after = cpi(row.before), cpi(row.after)
+  return (before or after) and ("%s → %4s"):format(before or "-", after or "-") or nil
+end
+
 ---@param title string
 ---@param rows luacpi.Change[]
 local function show(title, rows)
-  local function cpi(side)
-    return function(row)
-      return row[side] and (row[side].cycles or 0) > 0 and row[side].cpi or nil
-    end
-  end
   layout.print(title, rows, {
     { title = "before", value = "old", format = text.count, optional = 1 },
     { title = "after", value = "new", format = text.count },
@@ -50,8 +56,7 @@ local function show(title, rows)
       return (row.new > row.old and "+" or "") .. text.count(row.new - row.old)
     end },
     { title = "", value = percent, style = style },
-    { title = "CPI before", value = cpi("before"), format = text.ratio, optional = 3 },
-    { title = "CPI after", value = cpi("after"), format = text.ratio, optional = 3 },
+    { title = "CPI", value = cpi_change, optional = 3 },
     { title = "", value = "name", shorten = "end" },
     { title = "module", value = "module", shorten = "end", optional = 2, style = "dim" },
   })

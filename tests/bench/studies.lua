@@ -63,6 +63,15 @@ local function html(rounds)
   results.target("seconds to open it in Chromium", seconds, nil, 2)
 end
 
+local function exports(rounds)
+  shell.time(luacpi.binary .. " record -- " .. workloads[#workloads].command())
+  results.row({ "on cc1", "seconds", "MB" })
+  for script in ("csv json yaml callgrind folded mix annotate hist"):gmatch("%S+") do
+    local timing = best_timing(("%s report %s"):format(luacpi.binary, script), rounds)
+    results.row({ script, ("%.2f"):format(timing.seconds), ("%.0f"):format(timing.megabytes) })
+  end
+end
+
 local function scaling(rounds)
   local timings, spans = {}, {}
   for index, functions in ipairs({ 1000, 10000 }) do
@@ -82,5 +91,6 @@ return {
   { name = "chains", measure = chains },
   { name = "report", measure = report },
   { name = "html", measure = html },
+  { name = "exports", measure = exports },
   { name = "scaling", measure = scaling },
 }
