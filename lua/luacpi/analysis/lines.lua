@@ -22,10 +22,8 @@ Lines.__index = Lines
 ---@return integer? inlined a row of the `inlines` table
 function Lines:at(module, address)
   local known, row = self.ranges, self.recent
-  if not self.described[module] then
-    return nil, nil, nil
-  elseif known.module[row] ~= module or not math.ult(address - known.address[row], known.size[row]) then
-    row = known:find(module, address)
+  if known.module[row] ~= module or not math.ult(address - known.address[row], known.size[row]) then
+    row = self.described[module] and known:find(module, address)
   end
   if row then
     self.recent = row
