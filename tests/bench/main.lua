@@ -5,6 +5,7 @@ local luacpi = require("bench.luacpi")
 local overhead = require("bench.overhead")
 local results = require("bench.results")
 local studies = require("bench.studies")
+local untuned = require("bench.untuned")
 local workloads = require("bench.workloads")
 
 local function names_of(items)
@@ -15,6 +16,7 @@ local function names_of(items)
   return table.concat(names, ",")
 end
 
+local PROGRAMS = names_of(workloads) .. "," .. names_of(untuned)
 local MEASURES = names_of(overhead.ways) .. "," .. names_of(studies)
 local USAGE = ([[
 usage: ./dev bench [OPTION]...
@@ -22,7 +24,7 @@ usage: ./dev bench [OPTION]...
   --measure LIST   some of %s
   --rounds N       take the best of N timings (3)
   --commands       print each workload's command line, and time nothing
-]]):format(names_of(workloads), MEASURES)
+]]):format(PROGRAMS, MEASURES)
 
 local function refuse(problem)
   io.stderr:write(problem, "\n", USAGE)
@@ -39,7 +41,7 @@ local function set_of(list, allowed)
 end
 
 local function parse(words)
-  local given = { only = names_of(workloads), measure = MEASURES, rounds = "3" }
+  local given = { only = PROGRAMS, measure = MEASURES, rounds = "3" }
   local commands = false
   while words[1] do
     local word = table.remove(words, 1)
@@ -58,7 +60,7 @@ local function parse(words)
   end
   return {
     commands = commands,
-    only = set_of(given.only, names_of(workloads)),
+    only = set_of(given.only, PROGRAMS),
     measure = set_of(given.measure, MEASURES),
     rounds = tonumber(given.rounds:match("^[1-9]%d*$") or refuse("--rounds takes a count")),
   }
@@ -76,15 +78,17 @@ end
 
 local options = parse({ ... })
 if options.commands then
-  for _, workload in ipairs(chosen(workloads, options.only)) do
-    print(workload.command())
+  for _, group in ipairs({ workloads, untuned }) do
+    for _, workload in ipairs(chosen(group, options.only)) do
+      print(workload.command())
+    end
   end
   return
 end
 
-local ways = chosen(overhead.ways, options.measure)
-if #ways > 0 then
-  overhead.measure(chosen(workloads, options.only), ways, options.rounds)
+for _, group in ipairs({ { workloads, overhead.ways }, { untuned, overhead.untuned_ways } }) do
+  local programs, ways = chosen(group[1], options.only), chosen(group[2], options.measure)
+  overhead.measure(programs, ways, options.rounds)
 end
 for _, study in ipairs(chosen(studies, options.measure)) do
   study.measure(options.rounds)

@@ -12,6 +12,8 @@ local overhead = {}
 ---@field once boolean? too slow to repeat
 ---@field highest number? the target for the geometric mean
 
+local COUNT = luacpi.binary .. " record --collect counts"
+
 local function sampling(sampler, highest)
   local prefix = ("%s record --collect samples --sampler %s --"):format(luacpi.binary, sampler)
   return { name = sampler, prefix = prefix, sampler = sampler, highest = highest }
@@ -19,16 +21,22 @@ end
 
 ---@type Way[]
 overhead.ways = {
-  { name = "counts", prefix = luacpi.binary .. " record --collect counts --", highest = 2.5 },
-  { name = "totals", prefix = luacpi.binary .. " record --collect counts,totals --" },
+  { name = "counts", prefix = COUNT .. " --", highest = 1.6 },
+  { name = "totals", prefix = COUNT .. ",totals --", highest = 2.3 },
   sampling("perf", 1.05),
   sampling("ptrace", 1.10),
-  { name = "run", prefix = luacpi.binary .. " run report.lua --" },
+  { name = "run", prefix = luacpi.binary .. " run report.lua --", highest = 4 },
   {
     name = "callgrind",
     prefix = "valgrind --tool=callgrind --callgrind-out-file=/dev/null",
     once = true,
   },
+}
+
+---@type Way[]
+overhead.untuned_ways = {
+  { name = "counts", prefix = overhead.ways[1].prefix, highest = 2.5 },
+  { name = "totals", prefix = overhead.ways[2].prefix },
 }
 
 local function time_way(way, workload, native)
@@ -69,8 +77,10 @@ end
 ---@param ways Way[]
 ---@param rounds integer
 function overhead.measure(workloads, ways, rounds)
-  print(("Time over native, best of %d (callgrind: one run). Whole process, except that\n"
-    .. "perf and ptrace give the program's own time while it is sampled.\n"):format(rounds))
+  if #workloads == 0 or #ways == 0 then
+    return
+  end
+  print(("\nTime over native, best of %d\n"):format(rounds))
   print_row("", "native", ways, tostring)
   local means = {}
   for _, workload in ipairs(workloads) do
@@ -92,7 +102,7 @@ function overhead.measure(workloads, ways, rounds)
     end
   end
   if means.callgrind and means.totals then
-    results.target("callgrind over totals", means.callgrind / means.totals, 8)
+    results.target("callgrind over totals", means.callgrind / means.totals, 10)
   end
 end
 

@@ -23,6 +23,22 @@ function shell.run(command)
   return output
 end
 
+---@param name string of a file in tests/bench/programs
+---@return string # quoted
+function shell.source(name)
+  return shell.quote(harness.root .. "/tests/bench/programs/" .. name)
+end
+
+---@param compiler string
+---@param name string of a file in tests/bench/programs
+---@return string # the command that runs it
+function shell.build(compiler, name)
+  local program, source = "./" .. name:match("[^.]*"), shell.source(name)
+  shell.run(("test %s -nt %s || %s -O2 -pthread -o %s %s"):format(
+    program, source, compiler, program, source))
+  return program
+end
+
 ---@class Timing
 ---@field seconds number of wall time
 ---@field megabytes number the peak memory of the largest process
@@ -37,6 +53,18 @@ function shell.time(command)
     echo $start $EPOCHREALTIME $(<memory) $(cksum <output)]]):format(command))
   local start, finish, kilobytes, checksum = output:match("(%S+) (%S+) (%d+) (.+)\n")
   return { seconds = finish - start, megabytes = kilobytes / 1024, checksum = checksum }
+end
+
+---@param command string
+---@param rounds integer
+---@return Timing
+function shell.best(command, rounds)
+  local best = shell.time(command)
+  for _ = 2, rounds do
+    local timing = shell.time(command)
+    best = timing.seconds < best.seconds and timing or best
+  end
+  return best
 end
 
 return shell

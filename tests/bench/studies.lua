@@ -1,4 +1,5 @@
 -- Measurements of one thing each: the accuracy of CPI, and the cost of a report.
+local counting = require("bench.counting")
 local harness = require("harness")
 local inputs = require("bench.inputs")
 local luacpi = require("bench.luacpi")
@@ -31,31 +32,22 @@ local function chains()
   end
 end
 
-local function best_timing(command, rounds)
-  local best = shell.time(command)
-  for _ = 2, rounds do
-    local timing = shell.time(command)
-    best = timing.seconds < best.seconds and timing or best
-  end
-  return best
-end
-
 local function time_report(command, rounds)
   shell.time(luacpi.binary .. " record -- " .. command)
-  return best_timing(luacpi.binary .. " report report.lua", rounds)
+  return shell.best(luacpi.binary .. " report report.lua", rounds)
 end
 
 local function report(rounds)
   local compile = workloads[#workloads].command()
   local timing = time_report(compile, rounds)
-  local ratio = timing.seconds / best_timing(compile, rounds).seconds
+  local ratio = timing.seconds / shell.best(compile, rounds).seconds
   results.target(("report.lua on cc1 (%.2f s) over native"):format(timing.seconds), ratio, nil, 2)
   results.target("its peak memory, in MB", timing.megabytes, nil, 500)
 end
 
 local function html(rounds)
   shell.time(luacpi.binary .. " record -- " .. workloads[#workloads].command())
-  local timing = best_timing(luacpi.binary .. " report html.lua", rounds)
+  local timing = shell.best(luacpi.binary .. " report html.lua", rounds)
   local label = ("cc1's index.html (%.1f s to write), in MB"):format(timing.seconds)
   results.target(label, shell.run("wc -c <luacpi.out/index.html") / 1e6, nil, 20)
   local timer = shell.quote(harness.root .. "/web/tests/time-opening.js")
@@ -89,6 +81,10 @@ end
 ---@type { name: string, measure: fun(rounds: integer) }[]
 return {
   { name = "chains", measure = chains },
+  { name = "threads", measure = counting.threads },
+  { name = "echo", measure = counting.echo },
+  { name = "engines", measure = counting.engines },
+  { name = "memory", measure = counting.memory },
   { name = "report", measure = report },
   { name = "html", measure = html },
   { name = "exports", measure = exports },

@@ -1,5 +1,4 @@
 -- The benchmark's programs. Each takes one to three seconds and prints the same every time.
-local harness = require("harness")
 local inputs = require("bench.inputs")
 local shell = require("bench.shell")
 
@@ -11,7 +10,7 @@ end
 
 local function interpreter(command, script)
   return function()
-    return command:format(shell.quote(harness.root .. "/tests/bench/programs/" .. script))
+    return command:format(shell.source(script))
   end
 end
 
