@@ -31,7 +31,13 @@ local hazards = {
   { "busy_exit", large = t.size("10000000", "100000"), slack = 2 },
   { "children", slack = 1 },
   { "timer", large = t.size("100000", "1000") },
-  { "parallel_loop", large = t.size("1000000", "3000"), check = by_thread, slack = 3 },
+  {
+    "parallel_loop",
+    large = t.size("1000000", "3000"),
+    check = by_thread,
+    slack = 3,
+    dynamic = true,
+  },
   { "debugger", slack = 1 },
   { "sandboxed" },
   { "restartable" },
@@ -47,6 +53,9 @@ local hazards = {
 for _, hazard in ipairs(hazards) do
   for _, engine in ipairs(counting.engines) do
     t.test(("%s under %s"):format(hazard[1], engine), function()
+      if hazard.dynamic and engine ~= "inline" then
+        t.not_in_guest("the dynamic loader takes too many stops")
+      end
       local size = engine == "inline" and hazard.large or "1"
       local result = counting.record(engine, t.program(hazard[1]) .. " " .. size, hazard)
       t.equal(counting.calls(result, "tick"), tonumber(result.out), "calls of tick")
