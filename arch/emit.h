@@ -24,6 +24,7 @@ struct emitter {
     uint64_t remote_offset;    // the program's address, less the tracer's
     struct relocated routines; // this arena's copy
     bool orders_log;           // the log is read up to its cursor while the thread runs
+    bool logs_feed;            // a record has the cursor of the feed in place of the running count
 
     unsigned borrowed;    // registers, a bit each
     uint8_t *chunk_check; // of a log record, whose rare path has yet to be written

@@ -17,19 +17,31 @@
 #define LANE_CHUNKS_WRITTEN 192
 #define LANE_CHUNKS_READ 256
 #define LANE_CALL_VALUE 320
-#define LANE_SYSCALLS 512
+#define LANE_FEED 328
+#define LANE_FEED_CURSOR 336
+#define LANE_FEED_RESUME 344
+#define LANE_FEED_WRITTEN 384
+#define LANE_FEED_READ 448
+#define LANE_STAGE 512
+#define LANE_SYSCALLS 768
 #define LANE_COUNTERS (LANE_SYSCALLS + 0x10000)
 
 // What a thread can ask of the tracer.
 #define REQUEST_LINK 1   // LANE_SITE is LINK_SITE plus the number of a link that has no target yet
 #define REQUEST_LOOKUP 2 // the directory lacks LANE_SITE's pad for LANE_TARGET
-#define REQUEST_ROOM 3   // the log is full
+#define REQUEST_ROOM 3   // the log or the feed is full
 
 #define LINK_SITE 0x80000000
 
 // The log of transfers is a ring of aligned chunks.
 #define LOG_CHUNK_BITS 16
 #define LOG_CHUNKS 16
+
+// So is the simulator's feed. Each chunk starts with a margin, for the end of the last record of
+// the chunk before.
+#define FEED_CHUNK_BITS 16
+#define FEED_CHUNKS 16
+#define FEED_MARGIN 256
 
 // The directory is a hash table of pads, probed linearly, that follows a header.
 #define RETURN_SITE 0
@@ -69,7 +81,14 @@ struct lane_memory {
 
     alignas(64) _Atomic uint64_t chunks_written;
     alignas(64) _Atomic uint64_t chunks_read;
-    alignas(64) uint64_t call_value;        // that the result of that call has replaced
+    alignas(64) uint64_t call_value; // that the result of that call has replaced
+
+    uint64_t feed, feed_cursor;
+    uint64_t feed_resume; // where a thread that is between two chunks goes on
+    alignas(64) _Atomic uint64_t feed_written;
+    alignas(64) _Atomic uint64_t feed_read;
+    alignas(64) uint64_t stage[32]; // words of the next record
+
     alignas(256) uint8_t syscalls[0x10000]; // nonzero for the calls that must trap
     uint64_t counters[];
 };
@@ -97,6 +116,12 @@ LANE_FIELD_IS(patience, LANE_PATIENCE);
 LANE_FIELD_IS(answer, LANE_ANSWER);
 LANE_FIELD_IS(chunks_written, LANE_CHUNKS_WRITTEN);
 LANE_FIELD_IS(chunks_read, LANE_CHUNKS_READ);
+LANE_FIELD_IS(feed, LANE_FEED);
+LANE_FIELD_IS(feed_cursor, LANE_FEED_CURSOR);
+LANE_FIELD_IS(feed_resume, LANE_FEED_RESUME);
+LANE_FIELD_IS(feed_written, LANE_FEED_WRITTEN);
+LANE_FIELD_IS(feed_read, LANE_FEED_READ);
+LANE_FIELD_IS(stage, LANE_STAGE);
 LANE_FIELD_IS(syscalls, LANE_SYSCALLS);
 LANE_FIELD_IS(counters, LANE_COUNTERS);
 _Static_assert(sizeof(struct directory_entry) == 1 << DIRECTORY_ENTRY_BITS, "directory entry");

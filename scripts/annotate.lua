@@ -2,6 +2,7 @@ local choice = require("luacpi.choice")
 local layout = require("luacpi.table")
 local listing = require("luacpi.listing")
 local luacpi = require("luacpi")
+local simulated = require("luacpi.simulated")
 local text = require("luacpi.text")
 
 local HOT, WARM = 0.1, 0.02 -- parts of a function's cost
@@ -75,6 +76,13 @@ local function show(func, rows, label)
       shorten = "end" },
     { title = "source", value = "source", shorten = "start", style = "dim" },
   }
+  for index, figure in ipairs(simulated.FIGURES) do
+    local function value(row)
+      local count = row.costs and row.costs[figure.field]
+      return count ~= 0 and count or nil
+    end
+    table.insert(columns, 4 + index, { title = figure.title, value = value, format = text.short })
+  end
   for _, column in ipairs(columns) do
     column.missing = ""
   end
@@ -98,6 +106,9 @@ return {
       or options.limit and profile:functions({ limit = options.limit }) or hottest(profile)
     if #functions == 0 then
       print("No function matches.")
+    end
+    if profile.collectors.cache then
+      print(text.paint(simulated.sentence(profile), "dim") .. "\n")
     end
     for index, func in ipairs(functions) do
       print((index > 1 and "\n\n" or "") .. text.paint(text.escape(func.name), "bold"))

@@ -1,6 +1,7 @@
 local collections = require("luacpi.collections")
 local export = require("luacpi.export")
 local luacpi = require("luacpi")
+local simulated = require("luacpi.simulated")
 local text = require("luacpi.text")
 
 local UNKNOWN, NONE = "???", {}
@@ -74,6 +75,9 @@ return {
     local file, path = luacpi.create("callgrind.out")
     luacpi.note("writing %s", path)
     local events, costs = measured(profile)
+    for _, figure in ipairs(simulated.figures(profile)) do
+      events, costs[#costs + 1] = events .. " " .. figure.event, figure.field
+    end
     local write_costs = export.writer(file, NUMBERS, POSITION, costs)
     local object, source, symbol = numbering(), numbering(), numbering()
     local names = distinct_names(profile)

@@ -7,7 +7,7 @@ local PROFILE = {
   "collectors", "engine", "sampler", "cycles_estimated", "clock_hz", "frequency", "lost_samples",
   "cycles_disturbed",
   "counted_runs", "sampled_runs", "wall_ns", "user_ns", "system_ns", "notes", "disagreements",
-  "filter",
+  "filter", "caches",
 }
 local WITHIN = { { "module", "module.path" }, { "func", "func.name" }, "address", "file", "line" }
 local MODULE = { "name", "path", "build_id" }

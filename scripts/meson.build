@@ -1,6 +1,7 @@
 # The built-in scripts. They are also installed, as starting points for users' own.
 scripts = files(
   'annotate.lua',
+  'cache.lua',
   'callgrind.lua',
   'csv.lua',
   'diff.lua',

@@ -1,5 +1,6 @@
 -- The keys are OptiWISE's.
 local luacpi = require("luacpi")
+local simulated = require("luacpi.simulated")
 local structure = require("luacpi.structure")
 local yaml = require("luacpi.yaml")
 
@@ -38,6 +39,19 @@ local function loop_costs(loop)
     "inst-per-iter", loop.executed_per_iteration)
 end
 
+---@param row luacpi.Function|luacpi.Loop
+---@return any ... a key and a value, if there are simulated figures
+local function cache_entry(row)
+  if row.reads then
+    local entries = {}
+    for _, figure in ipairs(simulated.FIGURES) do
+      entries[#entries + 1] = row[figure.field] and figure.field
+      entries[#entries + 1] = row[figure.field]
+    end
+    return "cache", yaml.map(table.unpack(entries))
+  end
+end
+
 ---@param blocks luacpi.Block[]
 ---@param loop luacpi.Loop?
 ---@return luacpi.Yaml # those whose innermost loop it is
@@ -58,7 +72,8 @@ local function function_entries(func)
     "stats-inclusive", costs(func),
     "blocks-exclusive", own_blocks(func:blocks({ all = true }), nil),
     "callers", yaml.list(func:callers(), caller),
-    "callees", yaml.list(func:callees(), place)
+    "callees", yaml.list(func:callees(), place),
+    cache_entry(func)
 end
 
 ---@param loop luacpi.Loop
@@ -73,7 +88,8 @@ local function loop_entries(loop)
     "stats-exclusive", loop_costs(loop:without_children()),
     "blocks-exclusive", own_blocks(blocks, loop),
     "blocks-inclusive", yaml.list(blocks, offset),
-    "callees", yaml.list(loop:callees(), place)
+    "callees", yaml.list(loop:callees(), place),
+    cache_entry(loop)
 end
 
 ---@param file file*

@@ -1,8 +1,7 @@
 // Copied code reaches its lane through x18, whose own value stays in the lane. It borrows x16 and
 // x17, always together, and never touches the flags.
-#include "encode.h"
+#include "borrow.h"
 #include "probe/stub.h"
-#include "saved.h"
 
 const uint64_t emit_reach = UINT64_C(7) << 28;
 const uint64_t emit_highest_table = 0x7ff00000; // one movz must give its address
@@ -12,13 +11,6 @@ enum { LARGEST_OFFSET = LOW_12 * 8, OPPOSITE_TEST = 1 << 24 };
 void emit_flush(const uint8_t *start, const uint8_t *end)
 {
     __builtin___clear_cache((char *)start, (char *)end);
-}
-
-static void borrow(struct emitter *emitter)
-{
-    if (!emitter->borrowed)
-        move_x16_x17(emitter, false, SAVED_X16_X17);
-    emitter->borrowed = true;
 }
 
 void emit_give_back(struct emitter *emitter)
@@ -67,7 +59,7 @@ void emit_log(struct emitter *emitter, uint32_t number)
 {
     borrow(emitter);
     load(emitter, X16, LANE, LANE_CURSOR);
-    load(emitter, X17, LANE, LANE_EXECUTED);
+    load(emitter, X17, LANE, emitter->logs_feed ? LANE_FEED_CURSOR : LANE_EXECUTED);
     store(emitter, X17, X16, 0);
     add(emitter, X17, SP, 0);
     set_quarter(emitter, X17, 2, number, true);
@@ -189,16 +181,6 @@ static void load_address(struct emitter *emitter, unsigned to, uint64_t address)
 void emit_set_return_address(struct emitter *emitter, remote_address address)
 {
     load_address(emitter, LINK_REGISTER, address);
-}
-
-// Returns a register that has the program's value of `name`: itself, or `spare`.
-static unsigned fetch(struct emitter *emitter, unsigned name, unsigned spare)
-{
-    if (name != LANE && name != X16 && name != X17)
-        return name;
-    load(emitter, spare, LANE,
-         name == LANE ? LANE_PROGRAM_VALUE : SAVED_X16_X17 + (name - X16) * 8);
-    return spare;
 }
 
 // Puts the target in the lane, and returns a register other than x17 that has it too.

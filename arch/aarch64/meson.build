@@ -1,10 +1,12 @@
 # What collecting needs on an AArch64 host.
 sources += files(
+  'accesses.c',
   'copy.c',
   'decode.c',
   'detour.c',
   'detour_routines.S',
   'emit.c',
+  'emit_feed.c',
   'emulate.c',
   'registers.c',
   'routines.S',

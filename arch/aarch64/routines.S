@@ -18,7 +18,7 @@
     .section .rodata
     .balign 4
     .globl routines_start, routines_link, routines_find_return, routines_find, routines_next_chunk
-    .globl routines_end
+    .globl routines_next_feed_chunk, routines_end
 routines_start:
 
 // w16 is the site of a link that has no target yet, and x17 is where to try again.
@@ -83,6 +83,28 @@ routines_next_chunk:
     tbnz    x12, #63, go_to_x17
     str     x17, [x18, #LANE_ANSWER]
     ask     REQUEST_ROOM, go_to_x17
+
+// A chunk of the feed is full, and x17 is where to go on.
+routines_next_feed_chunk:
+    str     x17, [x18, #LANE_FEED_RESUME]
+    save_x12_to_x15
+    add     x13, x18, #LANE_FEED_WRITTEN
+    ldr     x12, [x13]
+    add     x12, x12, #1
+    stlr    x12, [x13]
+    and     x14, x12, #FEED_CHUNKS - 1
+    ldr     x15, [x18, #LANE_FEED]
+    add     x15, x15, x14, lsl #FEED_CHUNK_BITS
+    add     x15, x15, #FEED_MARGIN
+    str     x15, [x18, #LANE_FEED_CURSOR]
+    add     x13, x18, #LANE_FEED_READ
+    ldar    x13, [x13]
+    sub     x12, x12, x13
+    sub     x12, x12, #FEED_CHUNKS - 1
+    tbnz    x12, #63, 1f
+    str     x17, [x18, #LANE_ANSWER]
+    ask     REQUEST_ROOM, 1f
+1:  str     xzr, [x18, #LANE_FEED_RESUME]
 
 // The code there may be new to this CPU.
 go_to_x17:

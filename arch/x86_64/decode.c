@@ -108,6 +108,8 @@ static bool is_exotic(const ZydisDecodedInstruction *decoded, const struct instr
     case ZYDIS_MNEMONIC_LGS:
     case ZYDIS_MNEMONIC_RDGSBASE:
     case ZYDIS_MNEMONIC_WRGSBASE:
+    // The simulator must be told where %fs leads.
+    case ZYDIS_MNEMONIC_WRFSBASE:
         return true;
     case ZYDIS_MNEMONIC_MOV:
     case ZYDIS_MNEMONIC_POP:

@@ -1,7 +1,6 @@
 // Copied code reaches its lane through %gs, and borrows rcx and r11. It tests for zero with jrcxz,
 // which leaves the flags alone.
-#include "encode.h"
-#include "saved.h"
+#include "borrow.h"
 
 const uint64_t emit_reach = UINT64_C(7) << 28;
 const uint64_t emit_highest_table = 0x7fff0000; // an absolute address is a signed 32-bit one
@@ -11,18 +10,6 @@ enum { CARRY_FLAG = 1, CACHE_LINE = 64, SITE_SPREAD = 40503 };
 void emit_flush(const uint8_t *start, const uint8_t *end)
 {
     (void)start, (void)end; // instruction fetch is coherent
-}
-
-static struct memory saved(enum reg name)
-{
-    return in_lane(name == RCX ? SAVED_RCX : SAVED_R11);
-}
-
-static void borrow(struct emitter *emitter, enum reg name)
-{
-    if (!(emitter->borrowed & 1U << name))
-        store(emitter, saved(name), name);
-    emitter->borrowed |= 1U << name;
 }
 
 static void give_back(struct emitter *emitter, enum reg name)
@@ -115,7 +102,7 @@ void emit_log(struct emitter *emitter, uint32_t number)
     borrow(emitter, RCX);
     borrow(emitter, R11);
     load(emitter, RCX, in_lane(LANE_CURSOR));
-    load(emitter, R11, in_lane(LANE_EXECUTED));
+    load(emitter, R11, in_lane(emitter->logs_feed ? LANE_FEED_CURSOR : LANE_EXECUTED));
     store(emitter, at(RCX, 0), R11);
     with_memory(emitter, NARROW, OP_STORE, RSP, at(RCX, 8));
     store_32(emitter, at(RCX, 12), number);

@@ -1,4 +1,5 @@
 // Carries out branches, calls and returns in the tracer, for the breakpoint engine.
+#include "arch/accesses.h"
 #include "arch/instructions.h"
 #include "zydis.h"
 
@@ -6,12 +7,11 @@ enum { ADDRESS_BITS = 47, OPCODE_LOOPNE = 0xe0, OPCODE_LOOPE, OPCODE_LOOP, OPCOD
 
 static uint64_t register_value(const struct user_regs_struct *user, ZydisRegister name)
 {
-    const uint64_t values[] = {user->rax, user->rcx, user->rdx, user->rbx, user->rsp, user->rbp,
-                               user->rsi, user->rdi, user->r8,  user->r9,  user->r10, user->r11,
-                               user->r12, user->r13, user->r14, user->r15};
     if (name == ZYDIS_REGISTER_NONE)
         return 0;
-    return name == ZYDIS_REGISTER_RIP ? user->rip : values[name - ZYDIS_REGISTER_RAX];
+    return name == ZYDIS_REGISTER_RIP
+               ? user->rip
+               : registers_general(&(struct registers){*user}, name - ZYDIS_REGISTER_RAX);
 }
 
 // The low bit of a condition code negates the test that the other bits choose.

@@ -20,7 +20,7 @@
 
     .section .rodata
     .globl routines_start, routines_link, routines_find_return, routines_find, routines_next_chunk
-    .globl routines_end
+    .globl routines_next_feed_chunk, routines_end
 routines_start:
 
 // LANE_SITE is a link that has no target yet.
@@ -84,6 +84,26 @@ routines_next_chunk:
     cmp     $LOG_CHUNKS - 1, %rax
     jb      go_to_answer
     ask     REQUEST_ROOM, go_to_answer
+
+// A chunk of the feed is full. rcx is saved, and is where to go on.
+routines_next_feed_chunk:
+    mov     %rcx, %gs:LANE_FEED_RESUME
+    save_rax_rdx_flags
+    mov     %rcx, %gs:LANE_ANSWER
+    mov     %gs:LANE_FEED_WRITTEN, %rax
+    inc     %rax
+    mov     %rax, %gs:LANE_FEED_WRITTEN
+    mov     %rax, %rcx
+    and     $FEED_CHUNKS - 1, %ecx
+    shl     $FEED_CHUNK_BITS, %ecx
+    add     %gs:LANE_FEED, %rcx
+    add     $FEED_MARGIN, %rcx
+    mov     %rcx, %gs:LANE_FEED_CURSOR
+    sub     %gs:LANE_FEED_READ, %rax
+    cmp     $FEED_CHUNKS - 1, %rax
+    jb      1f
+    ask     REQUEST_ROOM, 1f
+1:  movq    $0, %gs:LANE_FEED_RESUME
 
 go_to_answer:
     mov     %gs:SAVED_FLAGS, %eax

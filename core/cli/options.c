@@ -11,7 +11,7 @@
 enum { HIGHEST_FREQUENCY = 100000, MOST_REPEATS = 10000 };
 
 // In the order of their enums.
-static const char *const collector_names[] = {"counts", "totals", "samples", NULL};
+static const char *const collector_names[] = {"counts", "totals", "samples", "cache", NULL};
 static const char *const engine_names[] = {"auto", "inline", "breakpoint", "step", NULL};
 static const char *const sampler_names[] = {"auto", "perf", "ptrace", NULL};
 
@@ -142,6 +142,31 @@ static void set_pin(struct options *options, const char *value)
     options->pinned = true;
 }
 
+static void set_l1i(struct options *options, const char *value)
+{
+    geometry_parse(&options->geometry, LEVEL_L1I, value);
+}
+
+static void set_l1d(struct options *options, const char *value)
+{
+    geometry_parse(&options->geometry, LEVEL_L1D, value);
+}
+
+static void set_l2(struct options *options, const char *value)
+{
+    geometry_parse(&options->geometry, LEVEL_L2, value);
+}
+
+static void set_ll(struct options *options, const char *value)
+{
+    geometry_parse(&options->geometry, LEVEL_LL, value);
+}
+
+static void set_dtlb(struct options *options, const char *value)
+{
+    geometry_parse(&options->geometry, LEVEL_DTLB1, value);
+}
+
 static void set_report_to(struct options *options, const char *value)
 {
     options->report_to = value;
@@ -169,7 +194,7 @@ static const struct option {
     {"--output", 'o', RECORDS | REPORTS, "DIR", set_output,
      "folder for the profile and reports' files (" DEFAULT_FOLDER ")"},
     {"--input", 'i', LOADS, "DIR", add_input, "saved profile; several, or a quoted glob, merge"},
-    {"--collect", 0, RECORDS, "LIST", add_collectors, "any of counts,totals,samples"},
+    {"--collect", 0, RECORDS, "LIST", add_collectors, "any of counts,totals,samples,cache"},
     {"--engine", 0, RECORDS, "NAME", set_engine, "how to count: auto, inline, breakpoint or step"},
     {"--sampler", 0, RECORDS, "NAME", set_sampler, "how to sample: auto, perf or ptrace"},
     {"--frequency", 'F', RECORDS, "HZ", set_frequency, "samples per second"},
@@ -185,6 +210,11 @@ static const struct option {
     {"--once", 0, RECORDS, NULL, set_once, "run only once, and sample the counted run"},
     {"--repeat", 0, RECORDS, "N", set_repeat, "make N sampled runs"},
     {"--pin", 0, RECORDS, "CPUS", set_pin, "keep the program on these CPUs, such as 0,4-7"},
+    {"--l1i", 0, RECORDS, "SHAPE", set_l1i, "simulated instruction cache: SIZE,WAYS,LINE"},
+    {"--l1d", 0, RECORDS, "SHAPE", set_l1d, "simulated data cache, such as 32K,8,64"},
+    {"--l2", 0, RECORDS, "SHAPE", set_l2, "simulated second level, or none"},
+    {"--ll", 0, RECORDS, "SHAPE", set_ll, "simulated last level, which threads share"},
+    {"--dtlb", 0, RECORDS, "SHAPE", set_dtlb, "simulated data TLB: ENTRIES,WAYS[,ENTRIES,WAYS]"},
     {"--filter", 0, REPORTS, "EXPR", set_filter,
      "show only rows for which this Lua expression holds"},
     {"--report-to", 0, REPORTS, "FILE", set_report_to, "where reports print; - is standard output"},

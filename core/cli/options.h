@@ -25,6 +25,7 @@ struct options {
     int repeat;
     bool pinned;
     cpu_set_t cpus;
+    struct geometry geometry;
     const char *report_to;
     bool gui;
     bool quiet;

@@ -15,7 +15,7 @@
 #include "tracee/job.h"
 #include "tracee/permission.h"
 
-enum { COUNTED = COLLECT_COUNTS | COLLECT_TOTALS };
+enum { COUNTED = COLLECT_COUNTS | COLLECT_TOTALS | COLLECT_CACHE };
 
 // Whether a run has to show that the program can safely be run again.
 static bool must_watch(const struct options *options)
@@ -27,14 +27,15 @@ static unsigned choose_collectors(const struct options *options, unsigned needs)
 {
     unsigned collectors = options->collectors ? options->collectors : needs;
     if (!collectors)
-        collectors = COUNTED | COLLECT_SAMPLES;
+        collectors = COLLECT_COUNTS | COLLECT_TOTALS | COLLECT_SAMPLES;
     if (options->regions.count) // samples are not narrowed
         collectors = (collectors & ~COLLECT_SAMPLES) | COLLECT_COUNTS;
+    if (geometry_is_given(&options->geometry))
+        collectors |= COLLECT_CACHE;
     // Only a counted run can be watched.
     bool repeats = collectors & COLLECT_SAMPLES && options->repeat > 1;
-    return collectors & COLLECT_TOTALS || (repeats && must_watch(options))
-               ? collectors | COLLECT_COUNTS
-               : collectors;
+    return collectors & COUNTED || (repeats && must_watch(options)) ? collectors | COLLECT_COUNTS
+                                                                    : collectors;
 }
 
 // Without ptrace, samples alone will do unless the user asked for more by name.
@@ -46,7 +47,8 @@ static void check_ptrace(struct recording *recording)
     const char *refusal = recording->collectors & COUNTED || !has_perf ? ptrace_refusal() : NULL;
     if (!refusal)
         return;
-    if (!has_perf || options->engine != ENGINE_AUTO || options->collectors & COUNTED)
+    if (!has_perf || options->engine != ENGINE_AUTO || options->collectors & COUNTED ||
+        recording->collectors & COLLECT_CACHE)
         fail("cannot trace the program: %s.", refusal);
     bool cuts_repeats = options->repeat > 1 && must_watch(options);
     note("taking samples alone, without counts or CPI%s, because %s",
@@ -62,6 +64,12 @@ static void plan_single_run(struct recording *recording)
     if (options->twice || options->repeat > 1)
         fail("--once allows one run, and %s asks for more",
              options->twice ? "--twice" : "--repeat");
+    if (recording->collectors & COLLECT_CACHE) { // which would take most of the time
+        if (options->collectors & COLLECT_SAMPLES)
+            fail("--once cannot sample a run that simulates caches. Leave samples or cache out of "
+                 "--collect.");
+        recording->collectors &= ~COLLECT_SAMPLES;
+    }
     if (!(recording->collectors & COUNTED) || !(recording->collectors & COLLECT_SAMPLES))
         return;
     if (options->sampler == SAMPLER_PERF || options->events.count)
@@ -104,6 +112,8 @@ void recording_plan(struct recording *recording, struct options *options, unsign
     check_ptrace(recording);
     if (options->once)
         plan_single_run(recording);
+    if (recording->collectors & COLLECT_CACHE)
+        geometry_complete(&options->geometry);
     if (recording->collectors & COLLECT_SAMPLES)
         sample_choose(&recording->sampling);
     else if (options->events.count || options->repeat > 1)
@@ -196,11 +206,14 @@ static void count(struct recording *recording, const struct launch *launch, stru
     const struct options *options = recording->options;
     bool watched = recording->streams && must_watch(options);
     struct effects *effects = watched ? effects_new() : NULL;
-    struct count_options counting = {.engine = options->engine,
-                                     .status = &recording->counting,
-                                     .totals = recording->collectors & COLLECT_TOTALS,
-                                     .regions = recording->regions,
-                                     .watcher = watched ? effects_watcher(effects) : NULL};
+
+    struct count_options counting = {
+        .engine = options->engine,
+        .status = &recording->counting,
+        .totals = recording->collectors & COLLECT_TOTALS,
+        .geometry = recording->collectors & COLLECT_CACHE ? &options->geometry : NULL,
+        .regions = recording->regions,
+        .watcher = watched ? effects_watcher(effects) : NULL};
     row_id run = add_run(recording->profile, recording->collectors & COUNTED);
     if (recording->samples_counted_run)
         count_and_sample(recording, launch, &counting, run, outcome);

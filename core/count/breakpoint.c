@@ -95,10 +95,11 @@ static void forget_region(struct counted_thread *thread, struct region *region)
 
 // Code that can change is stepped through: a breakpoint there could be overwritten or copied, or
 // reach a file. So is a span whose last instruction cannot be emulated, or that uses the
-// exclusive monitor.
+// exclusive monitor. The simulator must see every instruction.
 static bool enter(struct counted_thread *thread, struct region *region, struct span *span)
 {
-    if (region->changeable || span->exotic || span->exclusive || span->ending == ENDS_NONE)
+    if (region->changeable || span->exotic || span->exclusive || span->ending == ENDS_NONE ||
+        thread->sim)
         return false;
     thread->span = span;
     thread->span_start = thread_pc(thread);

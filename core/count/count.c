@@ -1,6 +1,7 @@
 // The counted run: follows the program's threads, and hands each event to the part that wants it.
 #include "base/clock.h"
 #include "count/passes.h"
+#include "count/simulate.h"
 
 enum { AWAKE_NS = 1000 * NS_PER_US };
 
@@ -90,6 +91,7 @@ static void start_thread(struct counter *counter, struct thread *traced,
     trap_state_start(thread, creator);
     if (!thread->space)
         open_space(thread, creator);
+    simulate_start_thread(thread);
     if (!traced->vanished)
         walk_arrive(thread);
 }
@@ -140,11 +142,13 @@ static void on_gone(struct counter *counter, struct counted_thread *thread)
         VEC_EACH (slot, &counter->threads)
             if (*slot == thread)
                 *slot = counter->threads.items[--counter->threads.count];
+        simulate_finish_thread(thread);
         if (thread->stack)
             call_stack_finish(thread->stack,
                               thread_tally_executed(&thread->tally) - thread->executed_before_exec);
         if (traced->space->users == 1) {
             close_engine_space(counter, thread->space);
+            simulate_close_space(thread->space);
             code_free(&thread->space->code);
             VEC_FREE(&thread->space->entrances.addresses);
             free(thread->space);
@@ -261,6 +265,7 @@ void count_program(const struct launch *launch, const struct count_options *opti
                               .wants_totals = options->totals,
                               .watcher = options->watcher,
                               .passenger = options->passenger,
+                              .sim = options->geometry ? sim_new(options->geometry, profile) : NULL,
                               .profile = profile,
                               .modules = modules,
                               .totals = {.tally = &counter.tally}};
@@ -279,6 +284,8 @@ void count_program(const struct launch *launch, const struct count_options *opti
     tally_save(&counter.tally, profile);
     totals_save(&counter.totals, profile);
     passes_free(counter.passes);
+    if (counter.sim)
+        sim_finish(counter.sim);
     totals_free(&counter.totals);
     tally_free(&counter.tally);
     free(counter.engine_state);

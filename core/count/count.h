@@ -3,6 +3,7 @@
 
 #include "probe/names.h"
 #include "region/region_set.h"
+#include "sim/geometry.h"
 #include "tracee/tracee.h"
 
 enum engine_choice { ENGINE_AUTO, ENGINE_INLINE, ENGINE_BREAKPOINT, ENGINE_STEP };
@@ -39,6 +40,7 @@ struct count_options {
     bool trial; // only sets `status`, giving way as ENGINE_AUTO does, and kills the program
     struct count_status *status;
     bool totals;
+    const struct geometry *geometry;       // of the caches to simulate, or NULL
     const struct syscall_watcher *watcher; // or NULL
     const struct call_watcher *calls;      // or NULL
     struct region_set *regions;            // or NULL

@@ -7,6 +7,7 @@
 #include "count/call_stack.h"
 #include "count/code.h"
 #include "count/count.h"
+#include "sim/sim.h"
 
 enum { SYSCALL_LIMIT = 1024 };
 
@@ -23,6 +24,8 @@ struct counter {
     struct totals totals;
     struct passes *passes; // NULL without regions and watched calls
     VEC(struct counted_thread *) threads;
+    struct sim *sim; // NULL without the cache collector
+    uint32_t spaces; // that it has seen
     bool wants_totals, may_change_engine, engine_settled;
     uint8_t syscall_interest[SYSCALL_LIMIT]; // nonzero where an engine must report the call
     VEC(struct counted_thread *) resting;    // from a timer
@@ -42,6 +45,10 @@ struct counted_space {
     struct entrances entrances;
     void *engine_state;
     bool stepped; // the run's engine is of no use in it
+    // For the simulator.
+    uint32_t number;
+    struct passages passages;
+    struct map singles; // the passages of `step`
 };
 
 // SIGTRAP's action, in the kernel's layout.
@@ -75,6 +82,10 @@ struct counted_thread {
     struct span *span;
     remote_address span_start, stepped_from;
     struct monitor monitor;
+
+    // NULL without the cache collector.
+    struct sim_thread *sim;
+    struct step_in_progress *step;
 
     struct syscall syscall; // the last that it reported
 

@@ -87,7 +87,7 @@ static const struct engine roaming_engine = {
 static bool may_roam(const struct counted_thread *thread)
 {
     return thread->counter->engine == &breakpoint_engine && thread->passes &&
-           !thread->space->stepped;
+           !thread->space->stepped && !thread->sim;
 }
 
 bool roaming_takes(struct counted_thread *thread, struct span *span, bool stepping)

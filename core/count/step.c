@@ -1,6 +1,6 @@
 // The step engine: the CPU runs each instruction where it is, and stops. It changes no code and
 // emulates no branch, which makes it the reference for the others.
-#include "count/engine.h"
+#include "count/simulate.h"
 
 static bool is_last(const struct counted_thread *thread, remote_address pc)
 {
@@ -19,9 +19,11 @@ static bool emulate_exclusive(struct counted_thread *thread)
 // A system call has stops of its own, at which its arguments and result can be seen.
 static void take_step(struct counted_thread *thread)
 {
-    while (emulate_exclusive(thread))
+    for (simulate_before_step(thread); emulate_exclusive(thread); simulate_before_step(thread)) {
+        simulate_after_step(thread);
         if (thread_pc(thread) == thread->span_start + thread->span->size)
             return walk_finish_span(thread);
+    }
     thread->stepped_from = thread_pc(thread);
     bool at_syscall = thread->span && thread->span->ending == ENDS_SYSCALL &&
                       is_last(thread, thread->stepped_from);
@@ -56,6 +58,7 @@ static bool on_trap(struct counted_thread *thread, enum trap trap)
     remote_address pc = thread_pc(thread), from = thread->stepped_from;
     if (span && pc > from && pc <= thread->span_start + span->size)
         instruction_hide_step(thread->thread, span->bytes + (from - thread->span_start), pc - from);
+    simulate_after_step(thread);
     if (span && is_still_in_span(thread, pc))
         take_step(thread);
     else

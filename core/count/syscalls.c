@@ -4,7 +4,7 @@
 #include <sys/shm.h>
 #include <sys/syscall.h>
 
-#include "count/engine.h"
+#include "count/simulate.h"
 #include "tracee/handover.h"
 
 enum { FOR_COUNTING = 1, FOR_WATCHER = 2 };
@@ -98,6 +98,7 @@ static void follow_mapping_change(struct counted_thread *thread, const struct sy
 void syscall_before(struct counted_thread *thread, const struct syscall *call)
 {
     thread->syscall = *call;
+    simulate_up_to(thread, thread_pc(thread));
     pacing_end_respite(thread);
     if (call->number < 0 || call->number >= SYSCALL_LIMIT)
         return;

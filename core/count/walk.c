@@ -1,6 +1,7 @@
 #include <sys/syscall.h>
 
 #include "count/passes.h"
+#include "count/simulate.h"
 
 struct destination {
     struct region *region;
@@ -114,6 +115,7 @@ void walk_leave(struct counted_thread *thread, remote_address pc)
 
 void walk_leave_span(struct counted_thread *thread, remote_address pc)
 {
+    simulate_up_to(thread, pc);
     if (thread->span)
         walk_abandon_span(thread, thread->span, span_index(thread->span, pc - thread->span_start));
     thread->span = NULL;

@@ -19,6 +19,8 @@ static const char *const required[TABLE_COUNT][COLUMN_LIMIT] = {
     [TABLE_frames] = {"module", "address"},
     [TABLE_samples] = {"event", "frame", "count", "weight"},
     [TABLE_symbols] = {"module", "address", "size"},
+    [TABLE_caches] = {"name", "lines", "ways", "line_size", "origin"},
+    [TABLE_misses] = {"module", "address", CACHE_COUNTS(COLUMN_NAME)},
     [TABLE_lines] = {"module", "address", "size"},
 };
 

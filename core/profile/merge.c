@@ -11,7 +11,7 @@ enum { SAMPLE_DETAIL_LIMIT = 1000000 };
 // Unless a table is `appended`, rows that agree in all but their `summed` columns become one.
 static const struct rule {
     bool appended;
-    const char *summed[3];
+    const char *summed[COLUMN_LIMIT];
 } rules[TABLE_COUNT] = {
     [TABLE_arguments] = {.appended = true},
     [TABLE_runs] = {.appended = true},
@@ -24,6 +24,7 @@ static const struct rule {
     [TABLE_spans] = {.summed = {"count", "returns"}},
     [TABLE_edges] = {.summed = {"count"}},
     [TABLE_totals] = {.summed = {"beneath", "elsewhere"}},
+    [TABLE_misses] = {.summed = {CACHE_COUNTS(COLUMN_NAME)}},
     [TABLE_samples] = {.summed = {"count", "weight"}},
 };
 
@@ -130,10 +131,15 @@ static row_id unify(struct merge *merge, const struct table *table, uint32_t sum
     }
 }
 
+static void drop_threads(struct merge *merge)
+{
+    memset(merge->ids[TABLE_threads], 0, (merge->part->threads.count + 1) * sizeof(row_id));
+}
+
 // Sends the part's samples to no thread, and to the first event of their kind.
 static void drop_sample_detail(struct merge *merge)
 {
-    memset(merge->ids[TABLE_threads], 0, (merge->part->threads.count + 1) * sizeof(row_id));
+    drop_threads(merge);
     for (size_t id = 1; id <= merge->part->events.count; id++) {
         row_id *event = &merge->ids[TABLE_events][id];
         const struct event_row *own = PROFILE_ROW(merge->sum, events, *event);
@@ -159,6 +165,8 @@ static void merge_table(struct merge *merge, const struct table *table)
         return;
     if (table->id == TABLE_samples && merge->sum->samples.count > SAMPLE_DETAIL_LIMIT)
         drop_sample_detail(merge);
+    if (table->id == TABLE_misses && merge->sum->misses.count >= THREAD_MISS_LIMIT)
+        drop_threads(merge);
     uint32_t summed = summed_columns(table);
     for (size_t id = 1; id <= rows; id++) {
         struct cells cells = import_cells(merge, table, id);

@@ -18,6 +18,8 @@ struct column {
 
 enum { COLUMN_LIMIT = 32 };
 
+#define COLUMN_NAME(name) #name,
+
 struct table {
     const char *name;
     enum table_id id;

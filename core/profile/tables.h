@@ -158,6 +158,31 @@
     TEXT(call_file)                                                                                \
     INTEGER(call_line)
 
+// The levels that the `cache` collector simulated.
+#define CACHE_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                    \
+    TEXT(name)     /* "l1i", "l1d", "l2", "ll", "dtlb1" or "dtlb2" */                              \
+    INTEGER(lines) /* or entries of a TLB; 0 for a level that was left out */                      \
+    INTEGER(ways)                                                                                  \
+    INTEGER(line_size) /* or the size of a page */                                                 \
+    TEXT(origin)       /* "option", "machine" or "assumed" */
+
+#define CACHE_COUNTS(INTEGER)                                                                      \
+    INTEGER(reads)                                                                                 \
+    INTEGER(writes)                                                                                \
+    INTEGER(l1d_misses)                                                                            \
+    INTEGER(l1i_misses)                                                                            \
+    INTEGER(l2_misses)                                                                             \
+    INTEGER(ll_misses)                                                                             \
+    INTEGER(dtlb_misses)                                                                           \
+    INTEGER(branch_misses)
+
+// What the simulator saw at an instruction. Rows for the same instruction add up.
+#define MISS_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                     \
+    REF(thread, threads) /* nil for those that ended after the table had THREAD_MISS_LIMIT rows */ \
+    REF(module, modules)                                                                           \
+    INTEGER(address)                                                                               \
+    CACHE_COUNTS(INTEGER)
+
 // TABLE(name, struct tag, columns). A REF names an earlier table, or an earlier row of its own.
 #define PROFILE_TABLES(TABLE)                                                                      \
     TABLE(arguments, argument_row, ARGUMENT_COLUMNS)                                               \
@@ -177,6 +202,8 @@
     TABLE(samples, sample_row, SAMPLE_COLUMNS)                                                     \
     TABLE(symbols, symbol_row, SYMBOL_COLUMNS)                                                     \
     TABLE(inlines, inline_row, INLINE_COLUMNS)                                                     \
-    TABLE(lines, line_row, LINE_COLUMNS)
+    TABLE(lines, line_row, LINE_COLUMNS)                                                           \
+    TABLE(caches, cache_row, CACHE_COLUMNS)                                                        \
+    TABLE(misses, miss_row, MISS_COLUMNS)
 
-enum { THREAD_SPAN_LIMIT = 2000000 };
+enum { THREAD_SPAN_LIMIT = 2000000, THREAD_MISS_LIMIT = 1000000 };

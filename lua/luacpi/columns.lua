@@ -1,4 +1,5 @@
 -- Ready-made columns for luacpi.table.
+local simulated = require("luacpi.simulated")
 local summary = require("luacpi.summary")
 local text = require("luacpi.text")
 
@@ -98,6 +99,15 @@ local columns = {
     shorten = "end",
     optional = 1,
   },
+  thread = {
+    title = "thread",
+    value = function(row)
+      return ("%d.%d %s"):format(row.process.index, row.index, row.name or "")
+    end,
+    shorten = "end",
+    style = "cyan",
+  },
+  source = { title = "line", value = source_of, shorten = "start" },
   place = {
     title = "where",
     value = function(row) return source_of(row) or row.module.name end,
@@ -115,8 +125,9 @@ local function event_column(event)
   return { title = text.escape(event), value = value, format = text.short }
 end
 
----The columns of these names. "events" stands for one column for each further event. Where counts
----are all that a profile has to show, they are shown in full.
+---The columns of these names. "events" stands for one column for each further event, and "misses"
+---for the simulated figures. Where counts are all that a profile has to show, they are shown in
+---full.
 ---@param profile luacpi.Profile
 ---@param names string between spaces: "share cpi func"
 ---@return luacpi.Column[]
@@ -127,6 +138,10 @@ return function(profile, names)
     if name == "events" then
       for _, event in ipairs(profile.event_names) do
         chosen[#chosen + 1] = event_column(event)
+      end
+    elseif name == "misses" then
+      for _, figure in ipairs(simulated.figures(profile)) do
+        chosen[#chosen + 1] = { title = figure.title, value = figure.field, format = text.short }
       end
     elseif not column then
       error("there is no column `" .. name .. "`", 2)

@@ -1,5 +1,6 @@
 -- What the exports say about each row, described once for CSV and JSON.
 local native = require("luacpi.native")
+local simulated = require("luacpi.simulated")
 local text = require("luacpi.text")
 
 local export = {}
@@ -28,13 +29,16 @@ local function getter_of(field)
   end
 end
 
----One column for each further event that was sampled.
+---One column for each simulated figure, and for each further event that was sampled.
 ---@param profile luacpi.Profile
 ---@return luacpi.ExportColumn[]
 function export.events(profile)
   local list = {}
-  for index, name in ipairs(profile.event_names) do
-    list[index] = { "event:" .. name, function(row) return row.events[name] end }
+  for index, figure in ipairs(profile.collectors.cache and simulated.FIGURES or {}) do
+    list[index] = figure.field
+  end
+  for _, name in ipairs(profile.event_names) do
+    list[#list + 1] = { "event:" .. name, function(row) return row.events[name] end }
   end
   return list
 end

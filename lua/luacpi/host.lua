@@ -1,11 +1,13 @@
 -- The Lua half of lua/scripts.h. An error raised here is a finished message that ends luacpi.
+local collections = require("luacpi.collections")
 local options = require("luacpi.options")
 local script = require("luacpi.script")
 local session = require("luacpi.session")
 
 local host = {}
 
-local COLLECTOR_BITS = { counts = 1, totals = 2, samples = 4 } -- as in `enum collector`
+-- As in `enum collector`.
+local COLLECTOR_BITS = { counts = 1, totals = 2, samples = 4, cache = 8 }
 local DEFAULT_NEEDS = { "counts", "totals", "samples" }
 
 -- With a note on one of these topics, luacpi itself left a run out, and the note says why.
@@ -67,8 +69,10 @@ local function collectors_of(loaded, field)
   end
   for _, name in ipairs(names) do
     if not COLLECTOR_BITS[name] then
+      local known = collections.keys(COLLECTOR_BITS)
+      table.sort(known, function(one, other) return COLLECTOR_BITS[one] < COLLECTOR_BITS[other] end)
       local problem = "%s %s '%s', but the collectors are %s"
-      error(problem:format(loaded.name, field, name, table.concat(DEFAULT_NEEDS, ", ")), 0)
+      error(problem:format(loaded.name, field, name, table.concat(known, ", ")), 0)
     end
   end
   return names

@@ -1,5 +1,6 @@
 -- A function's source and instructions as rows to print, with the cold stretches folded away.
 local collections = require("luacpi.collections")
+local simulated = require("luacpi.simulated")
 local source = require("luacpi.source")
 local text = require("luacpi.text")
 
@@ -9,6 +10,7 @@ local SHORT = 60 -- a listing of no more rows is shown whole
 local COLD = 0.005 -- of a function's cost
 local LEAST_FOLDED = 4 -- instructions
 local CONTEXT, TAB_WIDTH, DEEPEST_BAR = 2, 4, 6
+local FOLDED_FIELDS = { "executed", table.unpack(collections.keys(simulated.BY_FIELD)) }
 
 ---@class luacpi.ListingRow
 ---@field label string a line number or an address
@@ -51,8 +53,11 @@ local function fold(rows, func, costs)
   local row = rows[#rows]
   row.part = row.part + part_of(func, costs)
   if costs then
-    local before = row.costs and row.costs.executed
-    row.costs = { executed = costs.executed and (before or 0) + costs.executed or before }
+    local sums = row.costs or {}
+    for _, field in ipairs(FOLDED_FIELDS) do
+      sums[field] = costs[field] and (sums[field] or 0) + costs[field] or sums[field]
+    end
+    row.costs = sums
   end
 end
 

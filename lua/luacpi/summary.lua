@@ -1,4 +1,5 @@
 -- The lines at the head of a report: what ran, how it was measured, and what to beware of.
+local simulated = require("luacpi.simulated")
 local text = require("luacpi.text")
 
 local summary = {}
@@ -132,6 +133,9 @@ function summary.notices(profile, add)
   local is_explained = add_notes(profile, add)
   add_disagreements(profile, add)
   add_advice(profile, add, is_explained)
+  if profile.collectors.cache then
+    add("Caches", simulated.sentence(profile))
+  end
   if profile.filter then
     add("Filter", profile.filter)
   end

@@ -5,7 +5,7 @@
 ---@class luacpi.Listing
 ---@field limit? integer only the first so many, which can be much quicker
 ---@field all? boolean ignore --filter
----@field by? "cycles"|"executed" what to rank by; cycles by default
+---@field by? string what to rank by: "cycles" (the default), "executed", or a field of `cache`
 
 ---The costs of a row's own code. `pairs(row)` gives all its fields.
 ---@class luacpi.Costs
@@ -22,6 +22,23 @@
 ---@field few_samples boolean? whether there are fewer than 30, which leaves CPI rough
 ---@field cpi_withheld string? how the counted and the sampled run differed here, if they did
 ---@field events table<string, integer> the further events of `-e`, by name
+---@field reads integer? of data; this and the rest are simulated, and nil without `cache`
+---@field writes integer?
+---@field l1d_misses integer?
+---@field l1i_misses integer?
+---@field l2_misses integer? of data and instructions; nil if there is no L2
+---@field ll_misses integer? likewise, in the last level
+---@field dtlb_misses integer? accesses that missed in every level of the data TLB
+---@field branch_misses integer? mispredicted conditional branches, indirect jumps and calls
+
+---A level that the `cache` collector simulated.
+---@class luacpi.CacheLevel
+---@field name "l1i"|"l1d"|"l2"|"ll"|"dtlb1"|"dtlb2"
+---@field size integer the bytes that it covers
+---@field lines integer or entries of a TLB; 0 for a level that was left out
+---@field ways integer
+---@field line_size integer bytes in a line, or in a page
+---@field origin "option"|"machine"|"assumed"
 
 ---Costs with callees. Under recursion each instruction and sample counts once.
 ---@class luacpi.Totals
@@ -102,6 +119,7 @@ function Scannable:scan(level, listing) end
 ---@field system_ns integer? likewise: time in the kernel, which no row's cycles include
 ---@field notes luacpi.Note[] what a reader should know about the recording
 ---@field disagreements string[] each reason for which some row's CPI is withheld
+---@field caches luacpi.CacheLevel[]? nil without `cache`
 ---@field filter string? the expression of --filter
 ---@field tables luacpi.Tables the raw tables
 local Profile = {}

@@ -45,3 +45,5 @@ function RawTable:columns() end
 ---@field symbols luacpi.RawTable
 ---@field inlines luacpi.RawTable
 ---@field lines luacpi.RawTable
+---@field caches luacpi.RawTable
+---@field misses luacpi.RawTable

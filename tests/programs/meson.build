@@ -3,6 +3,7 @@
 add_languages('cpp', native: false, required: false)
 programs = {}
 subdir('analysis')
+subdir('cache')
 subdir('cli')
 subdir('count')
 subdir('probe')

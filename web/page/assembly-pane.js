@@ -1,7 +1,9 @@
 // The instructions that ran, in address order.
 import { branchArrows } from "./arrows.js";
 import { jumpsFrom } from "./code.js";
-import { countColumn, cpiColumns, eventColumns, link, shareColumn } from "./columns.js";
+import {
+  countColumn, cpiColumns, eventColumns, link, shareColumn, simulatedColumns,
+} from "./columns.js";
 import { data, partOf, sourceOf } from "./data.js";
 import { html, marker, reveal } from "./dom.js";
 import { counted, percent } from "./format.js";
@@ -64,7 +66,8 @@ export function assemblyPane(func, code) {
   /** @type {Column<Instruction>[]} */
   const columns = [
     shareColumn(code.func, "this function's"), ...cpiColumns,
-    countColumn("count", "Times executed", (row) => row.executed), ...eventColumns,
+    countColumn("count", "Times executed", (row) => row.executed),
+    ...simulatedColumns, ...eventColumns,
     { key: "address", title: "address", value: (row) => row.address },
   ];
   const { head, row } = listing(columns);

@@ -137,6 +137,14 @@ export const eventColumns = data.run.event_names.map((name, index) => ({
   value: (row) => row.events?.[index] || undefined,
 }));
 
+/** @type {Column<Costs>[]} */
+export const simulatedColumns = data.run.figures.map(({ field, title, label }, index) => ({
+  key: field,
+  title,
+  help: `${label}, simulated`,
+  value: (row) => row.simulated?.[index] || undefined,
+}));
+
 /**
  * @template Row
  * @param {string} title

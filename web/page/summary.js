@@ -52,6 +52,8 @@ export function runSummary() {
       executed !== undefined &&
         figure("Instructions", short(executed), `exactly ${inFull(executed)}`),
       isTimed && timedFigures(run)),
+    run.figures.length > 0 && html("dl", { class: "figures" },
+      run.figures.map(({ label }, index) => figure(label, short(run.simulated?.[index] ?? 0)))),
     notices.length > 0 && html("dl", { class: "notices" },
       notices.flatMap(({ label, text }) => [html("dt", {}, label), html("dd", {}, text)])));
 }

@@ -1,14 +1,15 @@
 // The tables of the overview. Each entry of `TABLES` is a tab.
 import {
   countColumn, cpiColumns, eventColumns, executedColumn, intervalColumn, shareColumn,
-  sourceColumn, textColumn, totalColumn,
+  simulatedColumns, sourceColumn, textColumn, totalColumn,
 } from "./columns.js";
 import { data, isTimed, loopName, sourceOf } from "./data.js";
 import { inFull, ratio, short } from "./format.js";
 import { functionRoute, lineRoute, loopRoute } from "./route.js";
 import { sortableTable } from "./table.js";
 
-const costs = [...cpiColumns, intervalColumn, executedColumn, ...eventColumns];
+const costs =
+  [...cpiColumns, intervalColumn, executedColumn, ...simulatedColumns, ...eventColumns];
 
 /** @type {Column<InFunc>} */
 const functionColumn = textColumn(

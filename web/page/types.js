@@ -12,6 +12,7 @@
  * @property {number} [cpi_error]
  * @property {string} [cpi_withheld]
  * @property {number[]} [events] in the order of `Run.event_names`
+ * @property {number[]} [simulated] in the order of `Run.figures`
  * @property {number} [total_executed]
  * @property {number} [total_cycles]
  * @property {number} [total_cpi]
@@ -26,6 +27,7 @@
  * @property {string} arch
  * @property {string} version
  * @property {string[]} event_names
+ * @property {{field: string, title: string, label: string}[]} figures of the cache collector
  * @property {{label: string, text: string}[]} notices
  * @property {boolean} [counted]
  * @property {boolean} [cycles_estimated]

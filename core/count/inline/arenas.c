@@ -1,5 +1,6 @@
 // An arena holds copied code, then stubs, then constants. It lies near the code that it copies, so
 // that PC-relative operands still reach.
+#include "arch/emit_feed.h"
 #include "count/inline/cache.h"
 
 enum {
@@ -10,7 +11,8 @@ enum {
     ARENA_SIZE = CODE_SIZE + STUBS_SIZE + LITERALS_SIZE,
     ARENA_STRIDE = 128 * MIB,
 
-    UNIT_CODE = (UNIT_BYTES + BLOCK_BYTES) * MOST_GROWTH + UNIT_BLOCKS * MOST_BYTES_PER_ENDING,
+    UNIT_CODE = (UNIT_BYTES + BLOCK_BYTES) * MOST_GROWTH +
+                UNIT_BLOCKS * (MOST_BYTES_PER_ENDING + MOST_FEED_BYTES),
     DETOUR_SIZE = 128, // each link that waits may yet need one
     UNIT_STUBS = UNIT_BLOCKS * 3 * STUB_SIZE,
     UNIT_LITERALS = UNIT_BLOCKS * 4 * sizeof(uint64_t),

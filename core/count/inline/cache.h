@@ -15,7 +15,8 @@ struct block {
     struct span *span;     // that starts here; NULL where there was no code
     struct relocated code; // 0 until it is emitted
     struct link *derived;
-    struct guard *guard; // in code that can change
+    struct guard *guard;          // in code that can change
+    const struct feed_plan *feed; // with the cache collector
 
     // Its first instructions are copied one by one. A branch, or a link to the rest of the span,
     // or a trap for the step engine to take over, comes after them.
@@ -107,6 +108,7 @@ struct hop {
 struct cache {
     struct counter *counter;
     struct code *code;
+    struct passages *passages;
     struct shared shared;
     struct pool pool;
     struct address_index blocks; // the live ones, by address
@@ -130,6 +132,8 @@ struct lane {
     const uint8_t *log;
     uint64_t log_read; // bytes, ever
     struct span *span; // that the trace has got to
+    const uint8_t *feed;
+    uint64_t feed_offset; // of the next record to simulate
 
     struct map moves; // by block: how often the thread was put there, less taken from there
 };

@@ -1,7 +1,8 @@
 // The inline engine: threads run a copy of the program's code that counts itself. This file moves
 // threads into and out of that copy.
 #include "base/clock.h"
-#include "count/inline/cache.h"
+#include "count/inline/feed.h"
+#include "count/simulate.h"
 
 static struct cache *cache_of(const struct counted_thread *thread)
 {
@@ -24,6 +25,7 @@ static const char *open_space(struct counted_thread *thread, struct counted_spac
     struct cache *cache = thread->space->engine_state = NEW(struct cache);
     cache->counter = thread->counter;
     cache->code = &thread->space->code;
+    cache->passages = &thread->space->passages;
     cache->opened_ns = now_ns();
     cache->opened_time = emit_clock();
     VEC_PUSH(&cache->counted, NULL);
@@ -87,6 +89,7 @@ static bool enter(struct counted_thread *thread, struct region *region, struct s
     lane->memory->executed = thread->executed - span->instructions - block->pending;
     struct registers *registers = thread_change_registers(thread->thread);
     lane->memory->program_value = registers_lane(registers);
+    simulate_refresh(thread);
     registers_set_lane(registers, lane->remote);
     registers_set_pc(registers, block->code.address);
     thread->thread->resume = RESUME_RUN;
@@ -101,12 +104,16 @@ struct position {
     uint32_t done;
     bool settled;
     uint64_t restart; // in a block: where the copy of the next instruction, or the guard, begins
+    bool in_prelude;  // of the next instruction; see feed.h
 };
 
 static struct position position_in_body(struct block *block, uint64_t pc)
 {
     struct position position = {block, .restart = block->code.address + block->body_offset};
-    for (uint32_t offset = 0; position.done < block->body_instructions; position.done++) {
+    for (uint32_t offset = 0;; position.done++) {
+        position.restart += prelude_size(block, position.done);
+        if (position.done == block->body_instructions)
+            break;
         struct original instruction = block_original(block, position.done, offset);
         if (pc < position.restart + emit_copied_size(instruction))
             break;
@@ -114,6 +121,8 @@ static struct position position_in_body(struct block *block, uint64_t pc)
         offset += instruction.length;
     }
     position.settled = pc == position.restart;
+    bool writes = block->feed && block->feed->written_at == position.done;
+    position.in_prelude = pc < position.restart - (writes ? block->feed->after_writing : 0);
     return position;
 }
 
@@ -122,12 +131,13 @@ static struct position position_in_block(struct block *block, uint64_t pc)
     uint64_t start = block->code.address, end = block_body_end(block).address;
     uint64_t syscall = block->syscall_offset ? end + block->syscall_offset : UINT64_MAX;
     if (pc < start + block->body_offset)
-        return (struct position){block, 0, pc == start, start};
+        return (struct position){block, 0, pc == start, start, .in_prelude = true};
     if (pc < syscall)
         return position_in_body(block, pc);
     if (pc == syscall)
-        return (struct position){block, block->body_instructions, true, pc};
-    return (struct position){block, block_instructions(block), pc == syscall + SYSCALL_LENGTH, pc};
+        return (struct position){block, block->body_instructions, true, .restart = pc};
+    return (struct position){block, block_instructions(block), pc == syscall + SYSCALL_LENGTH,
+                             .restart = pc};
 }
 
 static struct position position_of(struct counted_thread *thread, uint64_t pc)
@@ -137,6 +147,10 @@ static struct position position_of(struct counted_thread *thread, uint64_t pc)
     if (!arena)
         return (struct position){0};
     struct mark mark = arena_find_mark(arena, pc);
+    if (mark.kind == MARK_ROUTINES && lane_of(thread)->memory->feed_resume) {
+        pc = lane_of(thread)->memory->feed_resume;
+        mark = arena_find_mark(arena, pc);
+    }
     uint32_t waiting = lane_of(thread)->memory->site - LINK_SITE;
     if (mark.kind == MARK_ROUTINES && waiting < cache->waiting.count)
         mark = link_waiting_mark(cache->waiting.items[waiting]);
@@ -144,12 +158,12 @@ static struct position position_of(struct counted_thread *thread, uint64_t pc)
     if (mark.kind == MARK_BLOCK)
         return position_in_block(mark.block, pc);
     if (mark.kind == MARK_AFTER_COUNT)
-        return (struct position){.block = mark.link->to};
+        return (struct position){.block = mark.link->to, .in_prelude = true};
     if (mark.kind == MARK_ROUTINES || mark.link->through_pad)
         return (struct position){0};
     struct block *from = mark.link->from;
-    return (struct position){from,
-                             .done = mark.link->kind == LINK_STALE ? 0 : block_instructions(from)};
+    bool stale = mark.link->kind == LINK_STALE;
+    return (struct position){from, stale ? 0 : block_instructions(from), .in_prelude = stale};
 }
 
 static remote_address address_of(struct position position)
@@ -187,12 +201,16 @@ static bool is_waiting(struct counted_thread *thread)
     return lane_of(thread)->memory->request;
 }
 
-static void leave_at(struct counted_thread *thread, struct position position)
+// `registers` are those that the thread had there.
+static void leave_at(struct counted_thread *thread, struct position position,
+                     struct registers registers)
 {
     struct lane *lane = lane_of(thread);
     registers_set_lane(thread_change_registers(thread->thread), lane->memory->program_value);
     lane_read_log(lane, true);
     struct block *block = position.block;
+    registers_set_lane(&registers, lane->memory->program_value);
+    feed_leave(lane, block, position.done, !position.in_prelude, &registers);
     if (is_traced(lane->cache))
         return trace_leave(lane, block, position.done);
     if (!block)
@@ -208,12 +226,14 @@ static void leave_at(struct counted_thread *thread, struct position position)
 
 static void leave(struct counted_thread *thread, remote_address pc)
 {
-    leave_at(thread, position_of(thread, pc));
+    bool in_handler = pc != thread_pc(thread);
+    leave_at(thread, position_of(thread, pc),
+             in_handler ? thread->before_delivery : *thread_registers(thread->thread));
 }
 
 static void go_native(struct counted_thread *thread, struct position position)
 {
-    leave_at(thread, position);
+    leave_at(thread, position, *thread_registers(thread->thread));
     registers_set_pc(thread_change_registers(thread->thread), address_of(position));
 }
 
@@ -250,7 +270,7 @@ static bool on_trap(struct counted_thread *thread, enum trap trap)
             fail("luacpi can map no more memory to count in: the program is out of address space "
                  "(`ulimit -v`), or its seccomp filter forbids it. Try --engine breakpoint.");
     } else if (mark.block->dead && address == mark.block->code.address) {
-        go_native(thread, (struct position){.block = mark.block});
+        go_native(thread, (struct position){.block = mark.block, .in_prelude = true});
         walk_arrive(thread);
     } else if (mark.block->syscall_offset) {
         on_syscall(thread, mark.block);

@@ -1,7 +1,7 @@
 // Each thread counts in a lane of its own, which the next thread reuses.
 #include <string.h>
 
-#include "count/inline/cache.h"
+#include "count/inline/feed.h"
 
 enum {
     LOG_CHUNK = 1 << LOG_CHUNK_BITS,
@@ -21,8 +21,8 @@ void lane_watch_syscalls(struct lane *lane, bool every)
 static struct lane *add_lane(struct client client)
 {
     struct cache *cache = client.cache;
-    struct piece piece =
-        shared_map(&cache->shared, &cache->shared.data, client.thread, LANE_SIZE, ANYWHERE);
+    struct piece piece = shared_map(&cache->shared, &cache->shared.data, client.thread,
+                                    LANE_SIZE + feed_size(cache), ANYWHERE);
     if (!piece.local)
         return NULL;
     remote_address log = (piece.remote + LOG_OFFSET + LOG_CHUNK - 1) / LOG_CHUNK * LOG_CHUNK;
@@ -33,6 +33,7 @@ static struct lane *add_lane(struct client client)
                           .log = piece.local + (log - piece.remote)};
     lane->memory->log = lane->memory->cursor = log;
     lane->memory->directory = cache->directory.entries.remote;
+    feed_open(lane, LANE_SIZE);
     lane_watch_syscalls(lane, false);
     VEC_PUSH(&cache->lanes, lane);
     return lane;
@@ -80,6 +81,7 @@ bool lane_read_log(struct lane *lane, bool stopped)
 void lane_release(struct lane *lane)
 {
     lane_read_log(lane, true);
+    feed_leave(lane, NULL, 0, false, NULL);
     flow_collect(lane);
     struct lane_memory *memory = lane->memory;
     memory->cursor = memory->log;

@@ -1,5 +1,7 @@
 // Emits the blocks of a unit. The way straight on from a branch is kept free of counting: the taken
 // way counts, in a detour, which lies just before its target where nothing else falls into that.
+#include "arch/emit_feed.h"
+#include "count/inline/feed.h"
 #include "count/inline/unit.h"
 
 struct detour {
@@ -22,6 +24,7 @@ struct layout {
     struct unit *unit;
     struct client client;
     struct emitter *emitter;
+    struct feeder *feeder;
     struct relocated start;
     size_t most_size;   // that the unit can come to
     struct block *next; // the block to come
@@ -188,13 +191,15 @@ static void emit_ending(struct layout *layout, struct block *block, struct origi
 static bool hands_over(const struct layout *layout, const struct block *block)
 {
     const struct block *next = layout->next;
-    if (block->body_size >= BLOCK_BYTES - LONGEST_INSTRUCTION)
+    if (block->body_size >= BLOCK_BYTES - LONGEST_INSTRUCTION || feeder_is_full(layout->feeder))
         return true;
     return next && !block->guard && next->at.address == block->at.address + block->body_size &&
            next->span->size == block->span->size - block->body_size;
 }
 
-static void emit_instructions(struct layout *layout, struct block *block)
+enum body_end { BODY_HANDS_OVER, BODY_TRAPS, BODY_BRANCHES, BODY_FALLS };
+
+static enum body_end emit_body(struct layout *layout, struct block *block)
 {
     const struct span *span = block->span;
     while (block->body_instructions < span->instructions) {
@@ -202,22 +207,40 @@ static void emit_instructions(struct layout *layout, struct block *block)
             block_original(block, block->body_instructions, block->body_size);
         bool is_last = block->body_instructions + 1 == span->instructions;
         if (hands_over(layout, block))
-            return emit_free_link(layout,
-                                  new_link(layout, LINK_WITHIN, block, instruction.address));
+            return BODY_HANDS_OVER;
         if ((is_last && span->exotic) || !emit_can_move(layout->emitter, instruction))
-            return emit_trap(layout->emitter);
-        if (is_last && span->ending != ENDS_NONE) {
-            block->ends_span = true;
-            if (!block->body_size && span->ending == ENDS_JUMP) // room for a trap, should it die
-                emit_filler(layout->emitter);
-            return emit_ending(layout, block, instruction);
-        }
+            return BODY_TRAPS;
+        if (is_last && span->ending != ENDS_NONE)
+            return BODY_BRANCHES;
+        feeder_add(layout->feeder, instruction);
         emit_copy(layout->emitter, instruction);
         block->body_end = emit_here(layout->emitter).address - block->code.address;
         block->body_size += instruction.length;
         block->body_instructions++;
     }
-    emit_free_link(layout, link_onward(layout, block));
+    return BODY_FALLS;
+}
+
+static void emit_instructions(struct layout *layout, struct block *block)
+{
+    feeder_begin(layout->feeder, block);
+    enum body_end end = emit_body(layout, block);
+    if (end == BODY_BRANCHES) {
+        struct original last = block_original(block, block->body_instructions, block->body_size);
+        feeder_finish(layout->feeder, &last);
+        block->ends_span = true;
+        if (!block->body_size && block->span->ending == ENDS_JUMP) // room for a trap, should it die
+            emit_filler(layout->emitter);
+        return emit_ending(layout, block, last);
+    }
+    feeder_finish(layout->feeder, NULL);
+    if (end == BODY_TRAPS)
+        emit_trap(layout->emitter);
+    else if (end == BODY_FALLS)
+        emit_free_link(layout, link_onward(layout, block));
+    else
+        emit_free_link(layout,
+                       new_link(layout, LINK_WITHIN, block, block->at.address + block->body_size));
 }
 
 static bool emit_block_guard(struct layout *layout, struct block *block)
@@ -255,12 +278,14 @@ static void emit_block(struct layout *layout, size_t index)
 
 void unit_emit(struct unit *unit, struct link *pad)
 {
+    struct feeder *feeder = feeder_new(unit->client.cache, &unit->arena->emitter);
+    size_t per_block = MOST_BYTES_PER_ENDING + (feeder ? MOST_FEED_BYTES : 0);
     struct layout layout = {.unit = unit,
                             .client = unit->client,
                             .emitter = &unit->arena->emitter,
+                            .feeder = feeder,
                             .start = emit_here(&unit->arena->emitter),
-                            .most_size = unit->bytes * MOST_GROWTH +
-                                         unit->blocks.count * MOST_BYTES_PER_ENDING,
+                            .most_size = unit->bytes * MOST_GROWTH + unit->blocks.count * per_block,
                             .next = unit->blocks.count ? unit->blocks.items[0] : NULL};
     if (pad)
         emit_link(&layout, pad);
@@ -276,6 +301,7 @@ void unit_emit(struct unit *unit, struct link *pad)
     emit_publish(layout.emitter);
     VEC_EACH (added, &layout.return_pads)
         publish_pad(unit->client.cache, unit->region, RETURN_SITE, added->target, added->pad);
+    free(feeder);
     VEC_FREE(&layout.detours);
     VEC_FREE(&layout.forward_jumps);
     VEC_FREE(&layout.return_pads);

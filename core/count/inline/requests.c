@@ -1,8 +1,9 @@
 // A thread that needs the tracer first spins on a request in its lane, and only then traps. While
 // the tracer is awake it listens to the lanes that last needed it, which saves most stops.
-#include "count/inline/cache.h"
+#include "count/inline/feed.h"
 
-enum { PATIENCE = 1 << 10, PATIENCE_WHEN_HEARD = 1 << 16 }; // turns of some 15 to 50 ns
+// In turns of some 15 to 50 ns.
+enum { PATIENCE = 1 << 10, PATIENCE_WHILE_SIMULATING = 1 << 13, PATIENCE_WHEN_HEARD = 1 << 16 };
 
 static struct listeners *listeners_of(struct counter *counter)
 {
@@ -14,6 +15,12 @@ static struct listeners *listeners_of(struct counter *counter)
 static void set_patience(struct lane *lane, uint32_t turns)
 {
     atomic_store_explicit(&lane->memory->patience, turns, memory_order_relaxed);
+}
+
+// The tracer looks for requests less often while it simulates.
+static uint32_t usual_patience(const struct lane *lane)
+{
+    return lane->thread->sim ? PATIENCE_WHILE_SIMULATING : PATIENCE;
 }
 
 static void stop_listening(struct lane **slot)
@@ -41,7 +48,7 @@ void requests_listen(struct lane *lane)
     struct lane **slot = &listeners->lanes[listeners->next++ % COUNT_OF(listeners->lanes)];
     stop_listening(slot);
     *slot = lane;
-    set_patience(lane, PATIENCE);
+    set_patience(lane, usual_patience(lane));
 }
 
 void requests_ignore(struct lane *lane)
@@ -49,6 +56,19 @@ void requests_ignore(struct lane *lane)
     struct lane **slot = slot_of(lane);
     if (slot)
         stop_listening(slot);
+}
+
+// With regions, the feed must not be read ahead of the log.
+static bool read_while_running(struct lane *lane)
+{
+    bool logged = lane_read_log(lane, false);
+    return (!is_traced(lane->cache) && feed_read(lane, false)) || logged;
+}
+
+static void make_room(struct lane *lane, bool stopped)
+{
+    lane_read_log(lane, stopped || (is_traced(lane->cache) && lane->thread->sim));
+    feed_read(lane, stopped);
 }
 
 bool requests_serve(struct lane *lane, bool stopped)
@@ -62,7 +82,7 @@ bool requests_serve(struct lane *lane, bool stopped)
     else if (request == REQUEST_LOOKUP && memory->site < lane->cache->sites.count)
         memory->answer = translate_pad(client, memory->site, memory->target).address;
     else if (request == REQUEST_ROOM)
-        lane_read_log(lane, stopped);
+        make_room(lane, stopped);
     else
         return !request;
     if (!memory->answer)
@@ -81,13 +101,13 @@ bool requests_poll(struct counter *counter)
         if (!lane)
             continue;
         if (!atomic_load_explicit(&lane->memory->request, memory_order_relaxed)) {
-            worked |= lane_read_log(lane, false);
+            worked |= read_while_running(lane);
             continue;
         }
         worked = true;
         set_patience(lane, PATIENCE_WHEN_HEARD);
         if (requests_serve(lane, false))
-            set_patience(lane, PATIENCE);
+            set_patience(lane, usual_patience(lane));
         else
             stop_listening(&listeners->lanes[index]);
     }

@@ -1,7 +1,7 @@
 // With regions, or calls to watch, copied code counts nothing. Each link logs its number instead,
 // and the tracer goes through the thread's path afterwards, counting the part that lies inside. So
 // a boundary needs no stop, wherever an exception or a longjmp puts it.
-#include "count/inline/cache.h"
+#include "count/inline/feed.h"
 #include "count/passes.h"
 
 enum {
@@ -71,6 +71,7 @@ bool trace_emit(struct cache *cache, struct arena *arena, struct link *link, str
         return false;
     }
     arena->emitter.orders_log = passes_cover_all_threads(cache->counter->passes);
+    arena->emitter.logs_feed = cache->counter->sim;
     emit_log(&arena->emitter, link->counter);
     arena_mark(arena, MARK_AFTER_COUNT, link);
     emit_give_back(&arena->emitter);
@@ -164,14 +165,19 @@ void trace_follow(struct lane *lane, const struct transfer *records, size_t coun
         if (is_plain(lane->span) && !passes_is_overtaken(lane->thread))
             record = hurry(lane, record, end);
         if (record == end)
-            return;
+            break;
         if (!record->number || record->number >= lane->cache->hops.count)
             fail("the program has damaged the memory that luacpi counts in. "
                  "Try --engine breakpoint.");
-        const struct block *from = lane->cache->counted.items[record->number]->from;
-        take_silent_hops(lane, from ? from->span : NULL);
+        const struct link *link = lane->cache->counted.items[record->number];
+        bool was_outside = lane->thread->outside;
+        take_silent_hops(lane, link->from ? link->from->span : NULL);
         take_hop(lane, *record);
+        if (lane->thread->outside != was_outside)
+            feed_cross(lane, record->executed, link->target);
     }
+    if (count)
+        feed_read_to(lane, end[-1].executed);
 }
 
 void trace_on_trap(struct lane *lane, const struct link *link)

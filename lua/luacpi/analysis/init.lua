@@ -20,6 +20,7 @@ local collections = require("luacpi.collections")
 ---@field skid luacpi.Hits
 ---@field stacks luacpi.Stacks
 ---@field scope luacpi.Scope the whole program
+---@field misses luacpi.Misses
 ---@field clocks luacpi.Clocks
 ---@field agreement luacpi.Agreement
 

@@ -136,10 +136,12 @@ function runs.build(analysis)
   result.collectors = {
     counts = #result.counted > 0 or nil,
     totals = #result.counted > 0 or nil,
+    cache = #result.counted > 0 or nil,
     samples = #result.sampled > 0 or nil,
   }
   for _, run in ipairs(result.counted) do
     result.collectors.totals = result.collectors.totals and run.collectors.totals
+    result.collectors.cache = result.collectors.cache and run.collectors.cache
   end
   read_events(result, analysis.tables.events)
   scale_events(result)

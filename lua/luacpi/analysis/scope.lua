@@ -1,7 +1,9 @@
 -- The costs of the whole program, or of some of its threads, summed at each level of the code.
--- A metric is "executed", "samples", "cycles", "raw_samples", "raw_cycles" or "event NAME".
+-- A metric is "executed", "samples", "cycles", "raw_samples", "raw_cycles", "event NAME", or
+-- one of the simulated figures.
 local blocks = require("luacpi.analysis.blocks")
 local collections = require("luacpi.collections")
+local simulated = require("luacpi.simulated")
 
 local scope = {}
 
@@ -80,7 +82,9 @@ local ROLL_UPS = {
 ---@param metric string
 ---@return table<integer, integer>
 local function compute(self, level, metric)
-  if level == "node" or level == "thread" then
+  if simulated.BY_FIELD[metric] and (level == "instruction" or level == "thread") then
+    return self.analysis.misses:sums(level --[[@as "thread"]], metric, self.threads)
+  elseif level == "node" or level == "thread" then
     return sum_hits(self, level, metric)
   elseif level == "subtree" then
     return sum_subtrees(self, metric)

@@ -1,6 +1,7 @@
 -- What the parts of the page's data share: numbers for the things that they refer to, and the way
 -- costs are written. web/page/types.js describes the result.
 local collections = require("luacpi.collections")
+local simulated = require("luacpi.simulated")
 local summary = require("luacpi.summary")
 local text = require("luacpi.text")
 
@@ -14,6 +15,7 @@ local catalog = {}
 ---@class luacpi.Catalog
 ---@field profile luacpi.Profile
 ---@field metric "cycles"|"executed" what shares are of
+---@field figures luacpi.SimulatedFigure[]
 ---@field modules luacpi.Numbering
 ---@field functions luacpi.Numbering
 ---@field loops luacpi.Numbering
@@ -50,6 +52,11 @@ function Catalog:is_sampled(row)
       return true
     end
   end
+  for _, figure in ipairs(self.figures) do
+    if row[figure.field] > 0 then
+      return true
+    end
+  end
   return (row.cycles or 0) > 0
 end
 
@@ -68,6 +75,10 @@ function Catalog:costs(row, record)
   for index, name in ipairs(self.profile.event_names) do
     record.events = record.events or {}
     record.events[index] = row.events[name]
+  end
+  for index, figure in ipairs(row.reads and self.figures or {}) do
+    record.simulated = record.simulated or {}
+    record.simulated[index] = row[figure.field]
   end
   return record
 end
@@ -101,6 +112,7 @@ function catalog.new(profile)
   return setmetatable({
     profile = profile,
     metric = metric,
+    figures = simulated.figures(profile),
     modules = numbering(profile:modules(everything)),
     functions = numbering(profile:functions(everything)),
     loops = numbering(profile:loops(everything)),

@@ -97,6 +97,7 @@ local function describe_run(catalog)
     "user_ns", "system_ns",
   }))
   run.version, run.metric, run.event_names = luacpi.version, catalog.metric, profile.event_names
+  run.figures = catalog.figures
   run.cycles_estimated, run.counted = profile.cycles_estimated, profile.collectors.counts
   run.program, run.notices = text.escape(text.file_name(profile.arguments[1] or "")), {}
   summary.notices(profile, function(label, notice)

@@ -158,7 +158,7 @@ end
 function large.instructions(row, options)
   local scope, block_ids = scope_of(row), row:_blocks()
   local list = listing.new(scope, options)
-  local cycles = list.by == "cycles" and scope:sums("instruction", "cycles") or {}
+  local cycles = list.by ~= "executed" and scope:sums("instruction", list.by) or {}
   local inside, sampled, counts = collections.set(block_ids), {}, {}
   for instruction in pairs(cycles) do
     if inside[blocks.split(instruction)] then

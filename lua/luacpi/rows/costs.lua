@@ -1,5 +1,8 @@
 -- The cost fields that all rows share. A row's `_sum(metric)` gives the figures behind them, and
 -- its `_exact_total()` and `_sampled_total(metric)` those with callees.
+local collections = require("luacpi.collections")
+local simulated = require("luacpi.simulated")
+
 local costs = { own = { fields = {} }, total = { fields = {} } }
 
 costs.FEW_SAMPLES = 30
@@ -31,6 +34,17 @@ local own = costs.own.fields --[[@as luacpi.Getters]]
 
 for _, metric in ipairs({ "samples", "cycles", "raw_samples", "raw_cycles" }) do
   own[metric] = function(row) return sampled(row, metric) end
+end
+
+for metric in pairs(simulated.BY_FIELD) do
+  own[metric] = function(row)
+    local scope = row._scope
+    if scope.analysis.runs.collectors.cache then
+      local is_part = row._threads and row.kind ~= "profile"
+      local threads = is_part and collections.set(row:_threads()) or scope.threads
+      return scope.analysis.misses:has(metric, threads) and (row:_sum(metric) or 0) or nil
+    end
+  end
 end
 
 function own.executed(row)

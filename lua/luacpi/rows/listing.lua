@@ -1,5 +1,6 @@
 -- A list of rows in the making: the one place where --filter and `limit` apply.
 local native = require("luacpi.native")
+local simulated = require("luacpi.simulated")
 
 local listing = {}
 
@@ -8,7 +9,7 @@ local listing = {}
 ---@field rows any[]
 ---@field limit number
 ---@field filter luacpi.Filter?
----@field by "cycles"|"executed"
+---@field by string
 local List = {}
 List.__index = List
 
@@ -19,7 +20,7 @@ function listing.new(scope, options)
   options = options or {}
   local filter = not options.all and scope.analysis.filter or nil
   local list = { scope = scope, rows = {}, limit = options.limit or math.huge, filter = filter }
-  list.by = options.by == "executed" and "executed" or "cycles"
+  list.by = (options.by == "executed" or simulated.BY_FIELD[options.by]) and options.by or "cycles"
   return setmetatable(list, List)
 end
 

@@ -54,6 +54,16 @@ function fields.exit_status(row)
   return status
 end
 
+function fields.caches(row)
+  local levels, view = {}, row.tables.caches
+  for id, name, lines, ways, size, origin in
+    view:rows("name", "lines", "ways", "line_size", "origin") do
+    levels[id] = { name = name, lines = lines, ways = ways, line_size = size, origin = origin }
+    levels[id].size = lines * size
+  end
+  return row.collectors.cache and levels
+end
+
 function fields.notes(row)
   local notes = {}
   for index, topic, text in row.tables.notes:rows("topic", "text") do

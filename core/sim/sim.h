@@ -1,0 +1,30 @@
+// The simulator of caches, TLBs and branch prediction. It follows each thread's records, and its
+// results do not depend on how the instructions were divided into passages.
+#pragma once
+
+#include "sim/geometry.h"
+#include "sim/passage.h"
+
+struct sim;
+struct sim_thread;
+
+struct sim *sim_new(const struct geometry *geometry, struct profile *profile);
+// Completes the `caches` and `misses` tables, once every thread has finished.
+void sim_finish(struct sim *sim);
+
+// A thread starts with empty caches. `space` numbers its address space.
+struct sim_thread *sim_thread_new(struct sim *sim, const struct passages *passages, uint32_t space);
+void sim_thread_finish(struct sim_thread *thread, row_id row);
+
+// For the records that follow: registers_thread_base.
+void sim_set_thread_base(struct sim_thread *thread, uint64_t base);
+// Records that do not count still pass through the caches and the predictor.
+void sim_set_counting(struct sim_thread *thread, bool counting);
+
+// Follows the records that start before `end`, and returns the next.
+const uint64_t *sim_follow(struct sim_thread *thread, const uint64_t *record, const uint64_t *end);
+// Follows a record of which only `done` instructions ran. If the next has `begun` and is a string
+// instruction, that is followed as far as it got.
+void sim_follow_part(struct sim_thread *thread, const uint64_t *record, uint32_t done, bool begun);
+// Says where the last record led, when the next one may not start there.
+void sim_arrive(struct sim_thread *thread, remote_address address);

@@ -1,0 +1,64 @@
+// What the parts of the simulator share.
+//
+// Passages carry the counts of one thread at a time, the mounted one, so that following a record
+// takes no look-up.
+#pragma once
+
+#include "sim/hierarchy.h"
+#include "sim/predictor.h"
+#include "sim/sim.h"
+
+// `struct cache_counts` by module and address.
+struct results {
+    struct map by_place;
+    struct pool pool;
+};
+
+struct sim {
+    struct geometry geometry;
+    struct profile *profile;
+    struct lru ll;
+    struct sim_thread *mounted;
+    VEC(struct passage *) active; // those with counts of the mounted thread
+    struct results pooled;        // of the threads that the table had no room to keep apart
+    int64_t unknown_accesses;
+};
+
+struct sim_thread {
+    struct hierarchy hierarchy;
+    struct predictor predictor;
+    struct history history;
+    struct passage *last; // whose branch has yet to be predicted
+    uint64_t thread_base;
+    bool counting;
+    struct cache_counts discarded;
+    struct sim *sim;
+    const struct passages *passages;
+    struct results results;
+};
+
+extern struct passage no_passage; // for `last`
+
+// results.c
+
+// The thread's counts for the instruction at this offset.
+struct cache_counts *counts_at(struct sim_thread *thread, const struct passage *passage,
+                               uint32_t offset);
+// Makes the thread, or none, the mounted one.
+void results_mount(struct sim *sim, struct sim_thread *thread);
+// Readies a passage for its first run since the thread was mounted.
+void results_activate(struct sim_thread *thread, struct passage *passage);
+// Counts `runs` of an operand, unless the number of its accesses varies.
+void results_add_runs(struct cache_counts *counts, const struct access *access, int64_t runs);
+
+static inline void count_accesses(struct cache_counts *counts, const struct access *access,
+                                  int64_t number)
+{
+    *(access->writes ? &counts->writes : &counts->reads) += number;
+}
+
+// unusual.c
+
+// Simulates any operand of a passage.
+void follow_operand(struct sim_thread *thread, const struct passage *passage, size_t index,
+                    const uint64_t *record, struct cache_counts *counts);
