@@ -124,10 +124,9 @@ t.test("a program that may be executed but not read is refused", function()
 end)
 
 t.test("under another tracer, the error names it", function()
-  local result = t.shell("luacpi record --collect counts -- "
-    .. "env ASAN_OPTIONS=detect_leaks=0 luacpi record -o inner --collect counts -- true")
-  t.equal(result.status, 125)
-  t.contains(result.err, "luacpi (process")
+  t.needs("strace")
+  local line = "ASAN_OPTIONS=detect_leaks=0 strace -f -o log luacpi record --collect counts -- true"
+  recordings.refused(line, 125, "strace (process")
 end)
 
 for name, limits in pairs({ plain = "personality", hardened = HARDENED .. ",process_vm_writev" }) do
