@@ -9,7 +9,8 @@ local text = require("luacpi.text")
 local graph = {}
 
 -- Layout time grows steeply with these. A larger function shows its hottest part.
-local MOST_BLOCKS, MOST_EDGES = 100, 180
+local FULLY_DRAWN = 50 -- functions, the hottest
+local MOST_BLOCKS, MOST_BLOCKS_OF_OTHERS, EDGES_PER_BLOCK = 100, 40, 2
 local WEIGHT_SCALE = 1e12 -- makes integers of shares
 local HEAVIEST = 8 -- how much more than a rare edge the most frequent one pulls
 
@@ -23,8 +24,9 @@ edge [fontsize=11 arrowsize=0.6]
 
 ---@param func luacpi.Function
 ---@param blocks luacpi.Block[]
+---@param most integer
 ---@return integer[] # the positions, from 0, of the entry and of the blocks hot by either measure
-local function hottest(func, blocks)
+local function hottest(func, blocks, most)
   local weights = {}
   for index, block in ipairs(blocks) do
     local part = (block.cycles or 0) / math.max(func.cycles or 0, 1)
@@ -32,7 +34,7 @@ local function hottest(func, blocks)
     weights[index] = collections.round((block.address == func.address and 3 or part) * WEIGHT_SCALE)
   end
   local order, kept = native.sort(collections.sequence(#blocks), "descending", weights), {}
-  for rank = 1, math.min(#order, MOST_BLOCKS) do
+  for rank = 1, math.min(#order, most) do
     kept[rank] = order[rank] - 1
   end
   table.sort(kept)
@@ -116,13 +118,15 @@ end
 
 ---@param catalog luacpi.Catalog
 ---@param func luacpi.Function
+---@param heat_rank integer the function's, from 1
 ---@return string
-function graph.dot(catalog, func)
+function graph.dot(catalog, func, heat_rank)
   local blocks = func:blocks({ all = true })
-  local kept = hottest(func, blocks)
+  local most = heat_rank <= FULLY_DRAWN and MOST_BLOCKS or MOST_BLOCKS_OF_OTHERS
+  local kept = hottest(func, blocks, most)
   local lines = { "digraph {", STYLE, nodes_in_loops(catalog, blocks, kept) }
   local edges = edges_among(code.edges(blocks), collections.set(kept))
-  for rank = 1, math.min(#edges, MOST_EDGES) do
+  for rank = 1, math.min(#edges, EDGES_PER_BLOCK * most) do
     lines[#lines + 1] = edge_statement(edges[rank], blocks, edges[1].count)
   end
   return table.concat(lines, "\n") .. "\n}\n"

@@ -48,7 +48,7 @@ function html.write(file, profile, options)
   local rows, sources = overview.rows(catalog), excerpts.new(catalog)
   local functions, graphs = by_interest(catalog, rows), {}
   for rank = 1, profile.collectors.counts and math.min(#functions, options.graphs) or 0 do
-    graphs[rank] = graph.dot(catalog, functions[rank])
+    graphs[rank] = graph.dot(catalog, functions[rank], rank)
   end
   local await_layouts = graphviz.start(graphs)
 
