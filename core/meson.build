@@ -1,6 +1,7 @@
 subdir('base')
 subdir('cli')
 subdir('count')
+subdir('heap')
 subdir('probe')
 subdir('profile')
 subdir('region')

@@ -6,6 +6,7 @@ scripts = files(
   'csv.lua',
   'diff.lua',
   'folded.lua',
+  'heap.lua',
   'hist.lua',
   'html.lua',
   'json.lua',

@@ -11,7 +11,7 @@
 enum { HIGHEST_FREQUENCY = 100000, MOST_REPEATS = 10000 };
 
 // In the order of their enums.
-static const char *const collector_names[] = {"counts", "totals", "samples", "cache", NULL};
+static const char *const collector_names[] = {"counts", "totals", "samples", "cache", "heap", NULL};
 static const char *const engine_names[] = {"auto", "inline", "breakpoint", "step", NULL};
 static const char *const sampler_names[] = {"auto", "perf", "ptrace", NULL};
 
@@ -194,7 +194,7 @@ static const struct option {
     {"--output", 'o', RECORDS | REPORTS, "DIR", set_output,
      "folder for the profile and reports' files (" DEFAULT_FOLDER ")"},
     {"--input", 'i', LOADS, "DIR", add_input, "saved profile; several, or a quoted glob, merge"},
-    {"--collect", 0, RECORDS, "LIST", add_collectors, "any of counts,totals,samples,cache"},
+    {"--collect", 0, RECORDS, "LIST", add_collectors, "any of counts,totals,samples,cache,heap"},
     {"--engine", 0, RECORDS, "NAME", set_engine, "how to count: auto, inline, breakpoint or step"},
     {"--sampler", 0, RECORDS, "NAME", set_sampler, "how to sample: auto, perf or ptrace"},
     {"--frequency", 'F', RECORDS, "HZ", set_frequency, "samples per second"},

@@ -12,10 +12,26 @@
 #include "cli/region_names.h"
 #include "cli/scratch.h"
 #include "cli/streams.h"
+#include "heap/heap.h"
 #include "tracee/job.h"
 #include "tracee/permission.h"
 
 enum { COUNTED = COLLECT_COUNTS | COLLECT_TOTALS | COLLECT_CACHE };
+// Each of these has a native run of its own, after the counted and the sampled ones.
+enum { PROBED = COLLECT_HEAP };
+
+// The collectors of the run with this index, or 0 if there are not so many runs.
+static unsigned collectors_of_run(unsigned collectors, int sampled_runs, int index)
+{
+    if (collectors & COUNTED && index-- == 0)
+        return collectors & COUNTED;
+    if (collectors & COLLECT_SAMPLES && (index -= sampled_runs) < 0)
+        return COLLECT_SAMPLES;
+    for (unsigned bit = 1; bit <= PROBED; bit <<= 1)
+        if (bit & collectors & PROBED && index-- == 0)
+            return bit;
+    return 0;
+}
 
 // Whether a run has to show that the program can safely be run again.
 static bool must_watch(const struct options *options)
@@ -33,7 +49,7 @@ static unsigned choose_collectors(const struct options *options, unsigned needs)
     if (geometry_is_given(&options->geometry))
         collectors |= COLLECT_CACHE;
     // Only a counted run can be watched.
-    bool repeats = collectors & COLLECT_SAMPLES && options->repeat > 1;
+    bool repeats = collectors_of_run(collectors, options->repeat, 1);
     return collectors & COUNTED || (repeats && must_watch(options)) ? collectors | COLLECT_COUNTS
                                                                     : collectors;
 }
@@ -44,11 +60,12 @@ static void check_ptrace(struct recording *recording)
     const struct options *options = recording->options;
     bool sampled = recording->collectors & COLLECT_SAMPLES;
     bool has_perf = sampled && sample_can_use_perf(&recording->sampling);
-    const char *refusal = recording->collectors & COUNTED || !has_perf ? ptrace_refusal() : NULL;
+    const char *refusal =
+        recording->collectors != COLLECT_SAMPLES || !has_perf ? ptrace_refusal() : NULL;
     if (!refusal)
         return;
     if (!has_perf || options->engine != ENGINE_AUTO || options->collectors & COUNTED ||
-        recording->collectors & COLLECT_CACHE)
+        recording->collectors & (COLLECT_CACHE | PROBED))
         fail("cannot trace the program: %s.", refusal);
     bool cuts_repeats = options->repeat > 1 && must_watch(options);
     note("taking samples alone, without counts or CPI%s, because %s",
@@ -123,8 +140,10 @@ void recording_plan(struct recording *recording, struct options *options, unsign
 
 static int planned_runs(const struct recording *recording)
 {
-    return (recording->collectors & COUNTED ? 1 : 0) +
-           (recording->collectors & COLLECT_SAMPLES ? recording->sampled_runs : 0);
+    int count = 0;
+    while (collectors_of_run(recording->collectors, recording->sampled_runs, count))
+        count++;
+    return count;
 }
 
 static void show_phase(const struct recording *recording, const char *phase, bool program_writes)
@@ -235,6 +254,36 @@ static void sample(struct recording *recording, const struct launch *launch,
                    outcome);
 }
 
+static void watch_heap(struct recording *recording, const struct launch *launch,
+                       struct outcome *outcome)
+{
+    row_id run = add_run(recording->profile, COLLECT_HEAP);
+    struct probes *probes = probes_new(recording->modules);
+    struct heap *heap = heap_attach(probes, recording->modules, recording->profile, run);
+    probes_run(probes, launch, recording->profile, run, outcome);
+    heap_finish(heap);
+}
+
+static const struct run_kind {
+    unsigned collectors;
+    const char *phase;
+    void (*make)(struct recording *recording, const struct launch *launch, struct outcome *outcome);
+} run_kinds[] = {
+    {COUNTED, "counting", count},
+    {COLLECT_SAMPLES, "sampling", sample},
+    {COLLECT_HEAP, "watching the heap", watch_heap},
+};
+
+static const struct run_kind *next_run_kind(const struct recording *recording)
+{
+    unsigned collectors = collectors_of_run(recording->collectors, recording->sampled_runs,
+                                            (int)recording->profile->runs.count);
+    const struct run_kind *kind = run_kinds;
+    while (!(kind->collectors & collectors))
+        kind++;
+    return kind;
+}
+
 // Nobody would end the next run of a server, say, in the same way.
 static bool was_told_to_stop(const struct outcome *outcome)
 {
@@ -252,6 +301,9 @@ static void drop_last_run(struct profile *profile, const struct profile *before)
     profile->events.count = before->events.count;
     profile->frames.count = before->frames.count;
     profile->samples.count = before->samples.count;
+    profile->heap_frames.count = before->heap_frames.count;
+    profile->heap_sites.count = before->heap_sites.count;
+    profile->heap_periods.count = before->heap_periods.count;
 }
 
 // Makes the next run. Returns NULL, or why there can be no further one.
@@ -259,9 +311,9 @@ static const char *run_program(struct recording *recording)
 {
     struct profile *profile = recording->profile;
     const struct outcome *first = profile->runs.count ? &recording->first : NULL;
-    bool counted = !first && recording->collectors & COUNTED;
-    char *phase = format_text("%s (run %zu of %d)", counted ? "counting" : "sampling",
-                              profile->runs.count + 1, planned_runs(recording));
+    const struct run_kind *kind = next_run_kind(recording);
+    char *phase = format_text("%s (run %zu of %d)", kind->phase, profile->runs.count + 1,
+                              planned_runs(recording));
     show_phase(recording, phase, !first);
     free(phase);
 
@@ -273,7 +325,7 @@ static const char *run_program(struct recording *recording)
         streams_begin_run(recording->streams, first, &launch);
     struct outcome outcome;
     const struct profile before = *profile;
-    (counted ? count : sample)(recording, &launch, &outcome);
+    kind->make(recording, &launch, &outcome);
     const char *obstacle = recording->streams ? streams_end_run(recording->streams, first) : NULL;
 
     fill_run(&VEC_LAST(&profile->runs), &outcome);

@@ -62,10 +62,7 @@ static const char *open_space(struct counted_thread *thread, struct counted_spac
         write_originals(thread->thread, &breakpoints_of(parent)->lifted); // perhaps since the fork
         return NULL;
     }
-    uint8_t probe[BREAKPOINT_LENGTH];
-    bool writable = thread_read(thread->thread, thread_pc(thread), probe, sizeof probe) &&
-                    thread_write(thread->thread, thread_pc(thread), probe, sizeof probe);
-    return writable ? NULL : "writing to the program's code";
+    return thread_can_write_code(thread->thread) ? NULL : "writing to the program's code";
 }
 
 static void release_space(struct counted_thread *thread)

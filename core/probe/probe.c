@@ -39,8 +39,9 @@ struct stub_frame probe_frame(struct thread *thread)
 static void tell(struct probes *probes, const struct event *event)
 {
     int64_t shortest = 0;
-    VEC_EACH (item, &probes->clients) {
-        struct probe_client *client = *item;
+    for (size_t index = 0, count = probes->clients.count; index < count; index++) {
+        struct probe_client *client =
+            probes->clients.items[event->kind == EVENT_GONE ? count - 1 - index : index];
         if (client->event)
             client->event(client->context, event);
         if (client->tick_ns && (!shortest || client->tick_ns < shortest))

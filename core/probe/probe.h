@@ -25,7 +25,7 @@ struct probe_client {
     void (*loaded)(void *context, struct thread *thread, const struct image *image);
     void (*unloaded)(void *context, struct thread *thread, const struct image *image);
     // Every event of the loop but the probes' own traps. EVENT_EXEC comes before `loaded`, and
-    // EVENT_GONE after the thread's last `left`.
+    // EVENT_GONE after the thread's last `left`, and to the client that was added last first.
     void (*event)(void *context, const struct event *event);
     // A stub has called stub_ask, and waits.
     void (*asked)(void *context, struct thread *thread);

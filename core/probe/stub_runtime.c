@@ -43,10 +43,8 @@ STUB void stub_run_before(struct stub_frame *frame, const struct detour *detour)
         return;
     // One that is further down the stack was left by a longjmp.
     frame->enclosing = header->innermost > frame ? header->innermost : NULL;
-    frame->memory = (char *)header + detour->memory_offset;
-    frame->outer = frame->enclosing;
-    while (frame->outer && frame->outer->memory != frame->memory)
-        frame->outer = frame->outer->enclosing > frame->outer ? frame->outer->enclosing : NULL;
+    frame->detour = detour;
+    frame->thrown = false;
     header->innermost = frame;
     call(detour->before, header, frame, detour);
 }
@@ -65,8 +63,12 @@ STUB int stub_personality(int version, int actions)
 {
     (void)version;
     struct thread_header *header = find_memory();
-    if (actions & _UA_CLEANUP_PHASE && header && header->innermost)
-        header->innermost = header->innermost->enclosing;
+    struct stub_frame *frame = header ? header->innermost : NULL;
+    if (actions & _UA_CLEANUP_PHASE && frame) {
+        frame->thrown = true;
+        frame->result = 0;
+        stub_run_after(frame, frame->detour);
+    }
     return _URC_CONTINUE_UNWIND;
 }
 

@@ -21,6 +21,8 @@ static const struct rule {
     [TABLE_thread_spans] = {.appended = true},
     [TABLE_captures] = {.appended = true},
     [TABLE_regions] = {.appended = true},
+    [TABLE_heap_sites] = {.appended = true},
+    [TABLE_heap_periods] = {.appended = true},
     [TABLE_spans] = {.summed = {"count", "returns"}},
     [TABLE_edges] = {.summed = {"count"}},
     [TABLE_totals] = {.summed = {"beneath", "elsewhere"}},

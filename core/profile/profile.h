@@ -52,4 +52,10 @@ struct text profile_text(const struct profile *profile, text_id id); // nil give
 // Unless it is there already.
 void profile_add_note(struct profile *profile, const char *topic, const char *text);
 
-enum collector { COLLECT_COUNTS = 1, COLLECT_TOTALS = 2, COLLECT_SAMPLES = 4, COLLECT_CACHE = 8 };
+enum collector {
+    COLLECT_COUNTS = 1,
+    COLLECT_TOTALS = 2,
+    COLLECT_SAMPLES = 4,
+    COLLECT_CACHE = 8,
+    COLLECT_HEAP = 16,
+};

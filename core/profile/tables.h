@@ -133,6 +133,33 @@
     INTEGER(count)                                                                                 \
     INTEGER(weight) /* the cycles, or other events, that these samples stand for */
 
+// The call stacks of allocations, likewise.
+#define HEAP_FRAME_COLUMNS(INTEGER, FLAG, TEXT, REF) \
+    REF(caller, heap_frames) \
+    REF(module, modules) \
+    INTEGER(address) /* the return address less one */ \
+    FLAG(truncated)
+
+// The blocks that one thread allocated from one stack, whichever thread freed them.
+#define HEAP_SITE_COLUMNS(INTEGER, FLAG, TEXT, REF) \
+    REF(thread, threads) \
+    REF(frame, heap_frames) /* the allocator's caller; nil if that is no known code */ \
+    INTEGER(allocations) \
+    INTEGER(allocated_bytes) \
+    INTEGER(frees) \
+    INTEGER(short_lived) /* freed before the thread's next allocation */ \
+    INTEGER(peak_blocks) /* held when the run's heap first reached its peak */ \
+    INTEGER(peak_bytes) \
+    INTEGER(unfreed_blocks) /* held when their process ended */ \
+    INTEGER(unfreed_bytes)
+
+// A run's heap over time, in periods of equal length. None if it had no allocator to watch.
+#define HEAP_PERIOD_COLUMNS(INTEGER, FLAG, TEXT, REF) \
+    REF(run, runs) \
+    INTEGER(end_ns) \
+    INTEGER(bytes) /* the most that was held */ \
+    INTEGER(allocations)
+
 // The bounds of functions that ran or were sampled. They do not overlap, except labels.
 #define SYMBOL_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                   \
     REF(module, modules)                                                                           \
@@ -200,6 +227,9 @@
     TABLE(events, event_row, EVENT_COLUMNS)                                                        \
     TABLE(frames, frame_row, FRAME_COLUMNS)                                                        \
     TABLE(samples, sample_row, SAMPLE_COLUMNS)                                                     \
+    TABLE(heap_frames, heap_frame_row, HEAP_FRAME_COLUMNS) \
+    TABLE(heap_sites, heap_site_row, HEAP_SITE_COLUMNS) \
+    TABLE(heap_periods, heap_period_row, HEAP_PERIOD_COLUMNS) \
     TABLE(symbols, symbol_row, SYMBOL_COLUMNS)                                                     \
     TABLE(inlines, inline_row, INLINE_COLUMNS)                                                     \
     TABLE(lines, line_row, LINE_COLUMNS)                                                           \

@@ -112,6 +112,9 @@ void modules_describe(struct modules *modules)
     VEC_EACH (frame, &profile->frames)
         VEC_PUSH(&code[frame->module],
                  (struct range){frame->address, (uint64_t)frame->address + 1});
+    VEC_EACH (frame, &profile->heap_frames)
+        VEC_PUSH(&code[frame->module],
+                 (struct range){frame->address, (uint64_t)frame->address + 1});
     VEC_EACH (module, &modules->all)
         if ((*module)->row)
             describe(*module, &code[(*module)->row]);

@@ -115,6 +115,13 @@ bool thread_write(struct thread *thread, remote_address to, const void *from, si
     return true;
 }
 
+bool thread_can_write_code(struct thread *thread)
+{
+    uint8_t code[BREAKPOINT_LENGTH];
+    remote_address pc = registers_pc(thread_registers(thread));
+    return thread_read(thread, pc, code, sizeof code) && thread_write(thread, pc, code, sizeof code);
+}
+
 // The process_vm calls respect protections, but they may be refused and they grow no stack.
 static bool not_forbidden(struct thread *thread, remote_address address, int access)
 {

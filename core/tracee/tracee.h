@@ -137,6 +137,7 @@ void thread_read_mappings(struct thread *thread, mapping_list *mappings);
 size_t thread_read(struct thread *thread, remote_address from, void *to, size_t size);
 // Writes even to read-only private pages, where the machine permits.
 bool thread_write(struct thread *thread, remote_address to, const void *from, size_t size);
+bool thread_can_write_code(struct thread *thread);
 // These fail where the program's own load or store would fault.
 bool thread_load(struct thread *thread, remote_address from, void *to, size_t size);
 bool thread_store(struct thread *thread, remote_address to, const void *from, size_t size);

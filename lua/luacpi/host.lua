@@ -7,11 +7,12 @@ local session = require("luacpi.session")
 local host = {}
 
 -- As in `enum collector`.
-local COLLECTOR_BITS = { counts = 1, totals = 2, samples = 4, cache = 8 }
+local COLLECTOR_BITS = { counts = 1, totals = 2, samples = 4, cache = 8, heap = 16 }
 local DEFAULT_NEEDS = { "counts", "totals", "samples" }
 
 -- With a note on one of these topics, luacpi itself left a run out, and the note says why.
 local EXCUSES = { ["side effect"] = true, interrupted = true }
+local LATER_RUNS = { samples = true, heap = true }
 
 ---@type luacpi.LoadedScript[]
 local scripts = {}
@@ -103,7 +104,7 @@ end
 
 ---@param profile luacpi.Profile
 ---@return boolean
-local function lacks_samples_for_a_reason(profile)
+local function lacks_runs_for_a_reason(profile)
   for _, note in ipairs(profile.notes) do
     if EXCUSES[note.topic] then
       return true
@@ -117,7 +118,7 @@ end
 local function check_needs(loaded, profile)
   local needs, missing = collectors_of(loaded, "needs"), {}
   for _, name in ipairs(needs) do
-    local excused = profile and name == "samples" and lacks_samples_for_a_reason(profile)
+    local excused = profile and LATER_RUNS[name] and lacks_runs_for_a_reason(profile)
     if not (profile and profile.collectors[name] or excused) then
       missing[#missing + 1] = name
     end

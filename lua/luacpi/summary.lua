@@ -38,6 +38,8 @@ local function counted(count, noun)
   return ("%s %s%s"):format(text.count(count), noun, count == 1 and "" or "s")
 end
 
+summary.print_entry, summary.counted = print_entry, counted
+
 ---@param profile luacpi.Profile
 local function print_instructions(profile)
   local runs = profile.counted_runs > 1 and " in " .. counted(profile.counted_runs, "run") or ""
@@ -141,12 +143,18 @@ function summary.notices(profile, add)
   end
 end
 
+---The command, and its exit status unless that is 0.
 ---@param profile luacpi.Profile
-function summary.print(profile)
+function summary.print_heading(profile)
   print(text.paint(text.shorten(text.escape(profile.command), text.page_width()), "bold"))
   if (profile.exit_status or 0) ~= 0 then
     print_entry("Exit status", tostring(profile.exit_status), "red")
   end
+end
+
+---@param profile luacpi.Profile
+function summary.print(profile)
+  summary.print_heading(profile)
   if profile.collectors.counts then
     print_instructions(profile)
   end

@@ -235,6 +235,17 @@ function text.duration(ns)
   return ns and (ns >= 1e9 and text.ratio(ns / 1e9) .. " s" or text.ratio(ns / 1e6) .. " ms")
 end
 
+---@param bytes number?
+---@return string? # "512 B", "1.25 KiB"
+function text.bytes(bytes)
+  local power = 0
+  while bytes and bytes >= 1024 and power < 6 do
+    bytes, power = bytes / 1024, power + 1
+  end
+  return bytes and (power == 0 and text.count(bytes) .. " B"
+    or ("%s %siB"):format(text.ratio(bytes), ("KMGTPE"):sub(power, power)))
+end
+
 ---@param path string
 ---@return string # what follows the last slash
 function text.file_name(path)

@@ -98,7 +98,7 @@ function Scannable:scan(level, listing) end
 ---@field topic string "side effect", "not counted", ...
 ---@field text string
 
----@class luacpi.Profile: luacpi.Code, luacpi.Scannable
+---@class luacpi.Profile: luacpi.Code, luacpi.Scannable, luacpi.HeapOwner
 ---@field command string the command line, quoted for a shell
 ---@field arguments string[] its words
 ---@field arch "x86_64"|"aarch64"
@@ -122,6 +122,7 @@ function Scannable:scan(level, listing) end
 ---@field caches luacpi.CacheLevel[]? nil without `cache`
 ---@field filter string? the expression of --filter
 ---@field tables luacpi.Tables the raw tables
+---@field heap_timeline fun(self): luacpi.HeapPeriod[] up to 512 periods of equal length
 local Profile = {}
 
 ---@param listing? luacpi.Listing
@@ -308,7 +309,7 @@ function Block:disassembly(texts, sizes) end
 ---@field line integer?
 
 ---The rows that it lists have only its own costs. Their `share` is still of the whole profile.
----@class luacpi.Thread: luacpi.Code, luacpi.Scannable
+---@class luacpi.Thread: luacpi.Code, luacpi.Scannable, luacpi.HeapOwner
 ---@field index integer from 1, in order of creation within its process
 ---@field name string?
 ---@field process luacpi.Process
@@ -319,7 +320,7 @@ local Thread = {}
 function Thread:stacks(listing) end
 
 ---The rows that it lists have only its own costs.
----@class luacpi.Process: luacpi.Code, luacpi.Scannable
+---@class luacpi.Process: luacpi.Code, luacpi.Scannable, luacpi.HeapOwner
 ---@field index integer from 1, in order of creation
 ---@field name string? the file name of `path`
 ---@field path string? of the last program that it executed

@@ -42,6 +42,9 @@ function RawTable:columns() end
 ---@field events luacpi.RawTable
 ---@field frames luacpi.RawTable
 ---@field samples luacpi.RawTable
+---@field heap_frames luacpi.RawTable
+---@field heap_sites luacpi.RawTable
+---@field heap_periods luacpi.RawTable
 ---@field symbols luacpi.RawTable
 ---@field inlines luacpi.RawTable
 ---@field lines luacpi.RawTable

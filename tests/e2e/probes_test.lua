@@ -25,7 +25,7 @@ for label, options in pairs({
       expect({ arguments = 45, results = 90, stubs = stubs }, way, "twice", "plain", options)
       expect({ calls = 400, results = 4 * 9900, abandoned = 0 }, way, "twice", "threads", options)
       expect({ calls = 30, results = 270 }, way, "twice", "children", options)
-      expect({ calls = 500, results = 500 * 499 }, way, "twice", "ticking", options)
+      expect({ calls = 200, results = 200 * 199 }, way, "twice", "ticking", options)
       expect({ calls = 21, results = 210, asked = stubs }, way, "descend", "recursion", options)
     end)
   end

@@ -21,6 +21,8 @@ local collections = require("luacpi.collections")
 ---@field stacks luacpi.Stacks
 ---@field scope luacpi.Scope the whole program
 ---@field misses luacpi.Misses
+---@field heap luacpi.HeapAnalysis
+---@field heap_frames luacpi.HeapFrames
 ---@field clocks luacpi.Clocks
 ---@field agreement luacpi.Agreement
 

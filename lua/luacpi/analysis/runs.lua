@@ -143,6 +143,9 @@ function runs.build(analysis)
     result.collectors.totals = result.collectors.totals and run.collectors.totals
     result.collectors.cache = result.collectors.cache and run.collectors.cache
   end
+  for _, run in ipairs(all) do
+    result.collectors.heap = result.collectors.heap or run.collectors.heap
+  end
   read_events(result, analysis.tables.events)
   scale_events(result)
   return result

@@ -1,10 +1,14 @@
 -- What the profile, its processes and its threads share: each is the whole of some scope.
 local collections = require("luacpi.collections")
+local heap = require("luacpi.rows.heap")
 local listing = require("luacpi.rows.listing")
 local native = require("luacpi.native")
 local scopes = require("luacpi.analysis.scope")
 
-local part = { fields = {}, methods = {} }
+local part = {
+  fields = { heap = heap.totals },
+  methods = { allocation_sites = heap.sites, allocating_lines = heap.lines },
+}
 
 function part.methods._inner_scope(row)
   row._inner = row._inner or scopes.of_threads(row._scope.analysis, row:_threads())

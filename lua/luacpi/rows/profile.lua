@@ -96,6 +96,10 @@ end)
 
 local methods = {}
 
+function methods.heap_timeline(row)
+  return row._scope.analysis.heap:timeline()
+end
+
 function methods._inner_scope(row)
   return row._scope
 end

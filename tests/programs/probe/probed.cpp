@@ -103,8 +103,12 @@ static bool children(const char *self)
 static bool ticking()
 {
     std::signal(SIGALRM, [](int) {});
-    itimerval every = {{0, 300}, {0, 300}};
-    return setitimer(ITIMER_REAL, &every, nullptr) == 0 && doubles(500);
+    for (long index = 0; index < 200; index++) {
+        itimerval soon = {{0, 0}, {0, 1 + index}};
+        if (setitimer(ITIMER_REAL, &soon, nullptr) || twice(index) != 2 * index)
+            return false;
+    }
+    return true;
 }
 
 static bool libraries()

@@ -4,7 +4,7 @@
 #include "probe/stub.h"
 
 struct seen {
-    uint64_t calls, arguments, results;
+    uint64_t calls, arguments, results, depth;
 };
 
 stub_function count_call, count_result, stop_at_odd;

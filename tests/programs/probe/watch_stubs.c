@@ -6,14 +6,16 @@ STUB void count_call(void *memory, struct stub_frame *frame, uint64_t argument)
     struct seen *seen = memory;
     seen->calls++;
     seen->arguments += frame->arguments[0];
-    if (!frame->outer)
+    if (!seen->depth++)
         stub_ask(memory);
 }
 
 STUB void count_result(void *memory, struct stub_frame *frame, uint64_t argument)
 {
     (void)argument;
-    ((struct seen *)memory)->results += frame->result;
+    struct seen *seen = memory;
+    seen->results += frame->result;
+    seen->depth--;
 }
 
 STUB void stop_at_odd(void *memory, struct stub_frame *frame, uint64_t argument)

@@ -1,0 +1,83 @@
+// What the files of this folder share in the tracer.
+#pragma once
+
+#include "heap/heap.h"
+#include "heap/ledger.h"
+#include "heap/log.h"
+#include "sample/unwind.h"
+
+struct heap_thread {
+    struct heap_space *space;
+    row_id row;
+    struct thread_log *log;
+    bool owns_log;          // it is not shared with the program
+    uint64_t records_taken; // of those that are being merged
+    struct map accounts;    // by the hash of a stack
+    uint64_t last_block;    // that it allocated
+    struct block lifted;    // by realloc
+    enum fate lifted_fate;
+};
+
+struct pending {
+    struct heap_thread *thread; // NULL where a record is missing from the sequence
+    const struct record *record;
+};
+
+struct heap_space {
+    VEC(struct heap_thread *) threads;
+    struct space_log *log;
+    remote_address remote_log; // 0 if it is not shared with the program
+    size_t steps;
+    struct code_map code;
+    struct map blocks;
+    bool has_allocator, is_read_only;
+
+    uint64_t merged; // the sequence number up to which records have been
+    VEC(struct pending) pending;
+    size_t next_pending;
+};
+
+struct allocator_hook {
+    struct hook hook;
+    enum allocator allocator;
+};
+
+struct heap {
+    struct probe_client client;
+    struct modules *modules;
+    struct profile *profile; // NULL if only figures are kept
+    row_id run;
+    int64_t started_ns;
+    bool measured;
+    struct allocator_hook hooks[ALLOCATOR_FREE + 1];
+
+    VEC(struct heap_space *) spaces;
+    uint64_t salts;
+    struct ledger ledger;
+    struct map accounts; // by thread and frame
+    struct map frames;   // by caller and module, and address
+    struct map noted; // texts
+    struct sites sites;
+    call_stack stack;
+};
+
+static inline struct heap_thread *heap_thread_of(struct heap *heap, struct thread *thread)
+{
+    return *probe_thread_data(&heap->client, thread);
+}
+
+// watch.c: probes on allocators.
+
+void watch_image(struct heap *heap, struct thread *thread, const struct image *image);
+
+// merge.c: from the rings to the ledger. Returns how many records there were.
+
+size_t merge_logs(struct heap *heap);
+
+// stacks.c
+
+// Fills the log's stack from its question, and supplies the steps that the stubs lacked.
+void stacks_answer(struct heap *heap, struct thread *thread);
+void stacks_forget(struct heap *heap, struct heap_space *space, const struct image *image);
+// Takes the next stack from the thread's ring. Returns its row of `heap_frames`.
+row_id stacks_take(struct heap *heap, struct heap_thread *thread);

@@ -1,0 +1,2 @@
+sources += files('allocators.c', 'heap.c', 'ledger.c', 'merge.c', 'stacks.c', 'watch.c')
+stub_sources += files('stubs.c')
