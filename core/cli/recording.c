@@ -87,6 +87,9 @@ static void plan_single_run(struct recording *recording)
                  "--collect.");
         recording->collectors &= ~COLLECT_SAMPLES;
     }
+    if (recording->collectors & PROBED && collectors_of_run(recording->collectors, 1, 1))
+        fail("--once allows one run, but %s cannot share one",
+             collectors_text(recording->collectors));
     if (!(recording->collectors & COUNTED) || !(recording->collectors & COLLECT_SAMPLES))
         return;
     if (options->sampler == SAMPLER_PERF || options->events.count)

@@ -2,6 +2,7 @@
 // times between spaces. A record may be missing because its thread is still writing it. Nothing
 // else can depend on that one yet, so it goes first the next time.
 #include <string.h>
+#include <sys/param.h>
 
 #include "heap/collector.h"
 
@@ -94,16 +95,24 @@ static bool enter_earliest(struct heap *heap)
     VEC_EACH (space, &heap->spaces) {
         const struct pending *next = next_of(*space);
         uint64_t time = next ? next->record->time : UINT64_MAX;
-        if (time < first)
-            earliest = *space, second = first, first = time;
-        else if (time < second)
-            second = time;
+        second = MIN(second, MAX(first, time));
+        if (time < first) {
+            earliest = *space;
+            first = time;
+        }
     }
-    for (const struct pending *next;
-         earliest && (next = next_of(earliest)) && next->record->time <= second;
+    if (!earliest)
+        return false;
+    for (const struct pending *next; (next = next_of(earliest)) && next->record->time <= second;
          earliest->next_pending++)
         enter(heap, next->thread, next->record);
-    return earliest;
+    return true;
+}
+
+static void make_room(const struct heap_space *space)
+{
+    VEC_EACH (thread, &space->threads)
+        (*thread)->log->records_read = (*thread)->records_taken;
 }
 
 size_t merge_logs(struct heap *heap)
@@ -116,7 +125,6 @@ size_t merge_logs(struct heap *heap)
     while (enter_earliest(heap))
         continue;
     VEC_EACH (space, &heap->spaces)
-        VEC_EACH (thread, &(*space)->threads)
-            (*thread)->log->records_read = (*thread)->records_taken;
+        make_room(*space);
     return count;
 }

@@ -67,7 +67,7 @@ static bool refresh(struct thread *thread)
 {
     struct probed_space *space = space_of(thread);
     mapping_list mappings = {0};
-    mappings_read(&mappings, thread->tid);
+    thread_read_mappings(thread, &mappings);
     if (mappings.count)
         drop_unmapped(thread, &mappings);
     size_t known = space->images.count;
@@ -92,7 +92,7 @@ static bool refresh(struct thread *thread)
 static void trace_calls(struct thread *thread, int count)
 {
     probed(thread)->calls_to_trace = count;
-    thread->resume = count ? RESUME_TO_SYSCALL : RESUME_RUN;
+    thread->resume = count ? RESUME_TO_SYSCALL : space_of(thread)->usual_resume;
 }
 
 // By the first call for a dlopen, the library itself is mapped, but not those that it needs.
@@ -115,9 +115,10 @@ void images_on_syscall(struct thread *thread, bool entry)
         state->traced_call = syscall_in_progress(thread_registers(thread)).number;
         return;
     }
+    if (!state->calls_to_trace)
+        return;
     bool loaded = state->traced_call == SYS_close && refresh(thread);
-    if (state->calls_to_trace)
-        trace_calls(thread, loaded ? MOST_TRACED_CALLS : state->calls_to_trace - 1);
+    trace_calls(thread, loaded ? MOST_TRACED_CALLS : state->calls_to_trace - 1);
 }
 
 static void on_choosing(struct hook *hook, struct thread *thread)

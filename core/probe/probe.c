@@ -1,5 +1,6 @@
 // The probes' side of the event loop.
 #include "probe/probed.h"
+#include "tracee/handover.h"
 
 enum { CACHE_LINE = 64 };
 
@@ -69,15 +70,18 @@ static void inherit(struct thread *child, const struct probed_space *parent)
 static void start_thread(struct probes *probes, struct thread *thread, struct thread *creator)
 {
     thread->data = NEW(struct probed_thread);
-    thread->resume = RESUME_RUN;
     if (!thread->space->data) {
         thread->space->data = NEW(struct probed_space);
         space_of(thread)->probes = probes;
+        bool traces_calls = creator ? space_of(creator)->usual_resume == RESUME_TO_SYSCALL
+                                    : handover_is_likely(thread);
+        space_of(thread)->usual_resume = traces_calls ? RESUME_TO_SYSCALL : RESUME_RUN;
         if (creator)
             inherit(thread, space_of(creator));
         if (probes->memory_size && !thread->space->foreign && (!creator || space_of(thread)->stubs))
             thread_memory_open_space(thread);
     }
+    thread->resume = space_of(thread)->usual_resume;
     thread_memory_give(thread);
 }
 
@@ -109,10 +113,11 @@ static void end_thread(struct probes *probes, const struct event *event)
     }
 }
 
-// Other threads may be half way through a detour, so those stay, and only stop calling stubs.
+// Other threads may be half way through a detour, so those stay, and only stop calling stubs. A
+// child of vfork leaves everything to its parent.
 static void release(struct thread *thread)
 {
-    if (!space_of(thread)->released) {
+    if (!space_of(thread)->released && thread->space->users <= thread->process->threads) {
         space_of(thread)->released = true;
         stubs_turn_off(thread);
         breakpoints_lift(thread);

@@ -47,6 +47,7 @@ struct probed_space {
     struct map patched;     // the addresses of the bytes that jumps to detours have replaced
     VEC(struct room) rooms;
     bool lacks_rooms, released;
+    enum resume usual_resume;
 
     VEC(struct exit) exits;
     bool exits_armed;

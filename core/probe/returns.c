@@ -84,7 +84,7 @@ static struct hook catch_hook = {.hit = on_catch}, longjmp_hook = {.hit = on_lon
 void returns_end_stepping(struct thread *thread)
 {
     if (probed(thread)->jump.steps_left)
-        thread->resume = RESUME_RUN;
+        thread->resume = space_of(thread)->usual_resume;
     probed(thread)->jump.steps_left = 0;
 }
 

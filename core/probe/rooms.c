@@ -18,7 +18,7 @@ static bool is_near(remote_address address, remote_address near)
 static remote_address find_gap(struct thread *thread, remote_address near)
 {
     mapping_list mappings = {0};
-    mappings_read(&mappings, thread->tid);
+    thread_read_mappings(thread, &mappings);
     remote_address found = 0, free_from = LOWEST_ADDRESS;
     VEC_EACH (mapping, &mappings) {
         if (mapping->start >= free_from + ROOM_SIZE && mapping->start <= near)

@@ -128,7 +128,7 @@ void thread_memory_take_back(struct thread *thread)
 {
     struct probed_thread *state = probed(thread);
     struct probed_space *space = space_of(thread);
-    if (!state->memory.local || space->released || thread->space->users == 1)
+    if (!state->memory.local || thread->detach || thread->space->users == 1)
         return;
     if (state->entry)
         state->entry->memory = 0;

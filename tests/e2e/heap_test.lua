@@ -97,7 +97,7 @@ t.test("a program's own operator new is counted, and can throw", function()
     "name leaked_bytes"), { "every_form() 12" })
 end)
 
-for _, name in ipairs({ "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2" }) do
+for _, name in ipairs({ "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.*" }) do
   t.test("allocations are the same under " .. name, function()
     local prefix = allocator(name)
     t.ok("luacpi record --collect heap -- " .. prefix .. t.program("allocating") .. " forms")
@@ -190,6 +190,7 @@ end)
 t.test("the heap has a run of its own, but not after a side effect", function()
   t.ok(("luacpi run report.lua heap.lua -- %s basics"):format(t.program("allocating")))
   t.equal(t.query("print(#profile.tables.runs, profile.heap.allocations)"), { "3\t54" })
+  t.contains(t.shell("luacpi run --once report.lua heap.lua -- true").err, "cannot share one")
   t.write("log", "")
   local _, err = t.ok("luacpi run report.lua heap.lua -- sh -c 'echo once >>log'")
   t.equal(t.read("log"), "once\n")

@@ -23,7 +23,7 @@ static void *used(void *block)
 
 KEPT static void leak(void)
 {
-    used(malloc(100));
+    used(malloc(100)); // NOLINT(*-signal-handler): the signal is raised where that is safe
 }
 
 KEPT static void churn(void)
@@ -121,7 +121,7 @@ KEPT static void realigned(void)
 static void on_signal(int signal)
 {
     (void)signal;
-    leak(); // NOLINT(*-signal-handler): it is raised where that is safe
+    leak();
     used(NULL);
 }
 
