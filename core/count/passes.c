@@ -20,6 +20,8 @@ struct pass {
     const struct boundary *boundary; // at which it began
     uint32_t sp;                     // after the function's return, or at the marker
     uint32_t frameless_calls;        // that it has open, and that will return with the same `sp`
+    uint32_t callee_sp;
+    bool in_callee;
     struct cost before;
     void *call; // the watcher's
 };
@@ -327,17 +329,29 @@ static bool lands_amid_function(const struct span *from, const struct span *to)
            bounds.entry != to->place.address;
 }
 
+// On AArch64 an exception ends in a return, which leaps over the outermost call that the pass has
+// under way. Follows that call, and returns whether this is such a leap.
+static bool follow_callee(struct pass *pass, const struct span *from, uint32_t sp)
+{
+    int32_t height = pass->in_callee ? height_above(sp, pass->callee_sp) : 0;
+    if (height >= 0) {
+        pass->in_callee = from->ending == ENDS_CALL || from->ending == ENDS_INDIRECT_CALL;
+        pass->callee_sp = sp;
+    }
+    return !CALL_PUSHES && from->ending == ENDS_RETURN && height > 0;
+}
+
 // Where a call pushes nothing, the function can have the stack pointer that its caller will have,
 // and an exception can end in a return.
 static bool has_left(struct pass *pass, const struct span *from, const struct span *to, uint32_t sp,
-                     uint32_t last_sp)
+                     uint32_t last_sp, bool leaps)
 {
     int32_t height = height_above(sp, pass->sp);
     bool from_below = height_above(last_sp, pass->sp) < 0;
     if (height < 0 || height > STACK_REACH)
         return false;
     if (is_marker(pass->boundary))
-        return height > 0 && from_below && lands_amid_function(from, to);
+        return height > 0 && from_below && (leaps || lands_amid_function(from, to));
     if (from->ending == ENDS_CALL || from->ending == ENDS_INDIRECT_CALL) {
         pass->frameless_calls += !height;
         return false;
@@ -357,8 +371,9 @@ static void follow_transfer(struct counted_thread *thread, const struct span *fr
     struct thread_passes *own = thread->passes;
     for (size_t index = own->open.count; index-- > 0;) {
         struct pass *pass = &own->open.items[index];
-        if (has_left(pass, from, to, sp, own->last_sp))
-            close_pass(thread, pass, from->ending == ENDS_RETURN && sp == pass->sp);
+        bool leaps = follow_callee(pass, from, sp);
+        if (has_left(pass, from, to, sp, own->last_sp, leaps))
+            close_pass(thread, pass, from->ending == ENDS_RETURN && sp == pass->sp && !leaps);
         else if (!is_marker(pass->boundary)) // those further out are higher still
             break;
     }
