@@ -56,7 +56,10 @@ function Agreement:doubt_callees(edges, reason)
     local callee = analysis.functions.of[analysis.graph.to[edge]]
     doubted_calls[callee] = (doubted_calls[callee] or 0) + analysis.graph.count[edge]
     local matters = doubted_calls[callee] > TOLERANCE * analysis.calls.count[callee]
-    if matters and not self.doubts[callee] then
+    -- From one stub to another is lazy binding, which leads on to every function that it binds.
+    local caller, all = analysis.functions.of[analysis.graph.from[edge]], analysis.functions.all
+    local binds = all[caller].stub and all[callee].stub
+    if matters and not binds and not self.doubts[callee] then
       self:doubt(callee, reason)
       collections.extend(edges, analysis.calls.outgoing[callee])
     end
