@@ -14,6 +14,9 @@
 // its own accord, for ever.
 enum { UNEXPLAINED_LIMIT = 8 };
 
+// These come from a write that has failed, and would come again from any further one.
+#define SIGNALS_OF_FAILED_WRITES (SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGXFSZ))
+
 // The calls that would start their timeout afresh.
 static const struct timed_wait {
     long number;
@@ -72,6 +75,7 @@ static bool has_signal(struct thread *thread, unsigned queue)
     uint64_t signals = 0;
     for (long index = 0; index < count; index++)
         signals |= SIGNAL_BIT(pending[index].si_signo);
+    signals &= ~SIGNALS_OF_FAILED_WRITES;
     return signals && signals & ~thread_signal_mask(thread);
 }
 
@@ -135,7 +139,8 @@ void call_repair_on_stop(struct thread *thread)
     } else if (was_interrupted(thread)) {
         if (!handler_follows(thread))
             wait_on(thread);
-    } else if (find_rest(thread, &rest) && !handler_follows(thread)) {
+    } else if (!(thread->signal && SIGNAL_BIT(thread->signal) & SIGNALS_OF_FAILED_WRITES) &&
+               find_rest(thread, &rest) && !handler_follows(thread)) {
         substitute(thread, rest.call, rest.size);
     }
 }

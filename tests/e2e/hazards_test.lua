@@ -81,7 +81,8 @@ t.test("a crash counts up to the faulting instruction, in every engine", functio
   t.equal(counts, { inline = { "1" }, breakpoint = { "1" }, step = { "1" } })
 end)
 
-for calls in ("ignored ignored_with_threads ignored_in_transfers handled"):gmatch("%S+") do
+local cases = "ignored ignored_with_threads ignored_in_transfers handled broken_pipe"
+for calls in cases:gmatch("%S+") do
   t.test("counting leaves system calls undisturbed: " .. calls, function()
     local result = counting.record("inline", t.program("system_calls") .. " " .. calls)
     counting.check_balance(result, 2)

@@ -145,7 +145,7 @@ test_both("a daemon is neither waited for nor killed", function(record)
   t.ok("touch go; until [ -e survived ]; do sleep 0.01; done", 20)
 end)
 
-for calls in ("pipe socket terminal devices waits ignored handled"):gmatch("%S+") do
+for calls in ("pipe socket terminal devices waits ignored handled broken_pipe"):gmatch("%S+") do
   test_both("system calls are undisturbed: " .. calls, function(record)
     local _, complaints = record(t.program("system_calls") .. " " .. calls, "-F 5000")
     t.equal(complaints, "")

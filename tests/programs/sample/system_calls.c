@@ -214,6 +214,19 @@ static void run_ignored_with_threads(void)
     run_ignored();
 }
 
+// The reader leaves in the middle of a write, which is then short for a reason of its own.
+static void run_broken_pipe(void)
+{
+    int ends[2];
+    EXPECT(pipe(ends), 0);
+    signal(SIGPIPE, SIG_IGN);
+    if (fork() == 0)
+        exit(read(ends[0], received, 1) != 1);
+    close(ends[0]);
+    EXPECT(write(ends[1], pattern, SIZE), fcntl(ends[1], F_GETPIPE_SZ));
+    expect_children_succeed();
+}
+
 static void do_nothing(int number)
 {
     (void)number;
@@ -245,6 +258,7 @@ int main(int argc, char **argv)
         {"waits", run_waits},
         {"ignored", run_ignored},
         {"handled", run_handled},
+        {"broken_pipe", run_broken_pipe},
         {"ignored_with_threads", run_ignored_with_threads},
         {"ignored_in_transfers", run_ignored_in_transfers},
     };
