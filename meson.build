@@ -41,5 +41,6 @@ core = declare_dependency(
   dependencies: libraries,
 )
 luacpi = executable('luacpi', 'core/cli/main.c', dependencies: core, install: true)
+install_headers('core/include/luacpi.h')
 
 subdir('tests')

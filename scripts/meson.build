@@ -12,6 +12,7 @@ scripts = files(
   'json.lua',
   'mix.lua',
   'report.lua',
+  'stat.lua',
   'yaml.lua',
 )
 install_data(scripts, install_dir: get_option('datadir') / 'luacpi/scripts')

@@ -16,6 +16,7 @@ page_files = files(
   'page/listing.js',
   'page/main.js',
   'page/overview-view.js',
+  'page/region-tables.js',
   'page/relatives.js',
   'page/route.js',
   'page/selection.js',

@@ -6,6 +6,20 @@ STUB_INLINE uint64_t stub_clock(void)
     return __builtin_ia32_rdtsc();
 }
 
+// No instruction before or after it overlaps with it.
+STUB_INLINE uint64_t stub_clock_in_order(void)
+{
+    uint32_t low, high;
+    __asm__ volatile("lfence\n\trdtsc\n\tlfence" : "=a"(low), "=d"(high) : : "memory");
+    return (uint64_t)high << 32 | low;
+}
+
+STUB_INLINE long stub_syscall(long number, long first, long second)
+{
+    __asm__ volatile("syscall" : "+a"(number) : "D"(first), "S"(second) : "rcx", "r11", "memory");
+    return number;
+}
+
 STUB_INLINE uint64_t stub_plain_address(uint64_t saved_return_address)
 {
     return saved_return_address;

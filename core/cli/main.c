@@ -6,6 +6,7 @@
 #include "cli/descriptors.h"
 #include "cli/options.h"
 #include "cli/suggest.h"
+#include "region/calibration.h"
 #include "tracee/launch.h"
 
 _Noreturn static void reject_command(const char *word)
@@ -25,6 +26,10 @@ static int perform(char **words)
         fail("no command given. Try `luacpi run -- PROGRAM`, or `luacpi help`.");
     if (strcmp(words[0], "--version") == 0) {
         puts("luacpi " LUACPI_VERSION);
+        return 0;
+    }
+    if (strcmp(words[0], CALIBRATION_COMMAND) == 0) {
+        calibration_pass_through();
         return 0;
     }
     const struct command *command =

@@ -11,7 +11,8 @@
 enum { HIGHEST_FREQUENCY = 100000, MOST_REPEATS = 10000 };
 
 // In the order of their enums.
-static const char *const collector_names[] = {"counts", "totals", "samples", "cache", "heap", NULL};
+static const char *const collector_names[] = {"counts", "totals",  "samples", "cache",
+                                              "heap",   "regions", NULL};
 static const char *const engine_names[] = {"auto", "inline", "breakpoint", "step", NULL};
 static const char *const sampler_names[] = {"auto", "perf", "ptrace", NULL};
 
@@ -194,12 +195,13 @@ static const struct option {
     {"--output", 'o', RECORDS | REPORTS, "DIR", set_output,
      "folder for the profile and reports' files (" DEFAULT_FOLDER ")"},
     {"--input", 'i', LOADS, "DIR", add_input, "saved profile; several, or a quoted glob, merge"},
-    {"--collect", 0, RECORDS, "LIST", add_collectors, "any of counts,totals,samples,cache,heap"},
+    {"--collect", 0, RECORDS, "LIST", add_collectors,
+     "any of counts,totals,samples,cache,heap,regions"},
     {"--engine", 0, RECORDS, "NAME", set_engine, "how to count: auto, inline, breakpoint or step"},
     {"--sampler", 0, RECORDS, "NAME", set_sampler, "how to sample: auto, perf or ptrace"},
     {"--frequency", 'F', RECORDS, "HZ", set_frequency, "samples per second"},
     {"--event", 'e', RECORDS, "NAME", add_event,
-     "also sample this event; see `luacpi list events`"},
+     "an event to sample, or to count in regions; see `luacpi list events`"},
     {"--region", 0, RECORDS, "NAME", add_region,
      "measure only inside this function or these markers"},
     {"--region-threads", 0, RECORDS, "all", set_region_threads,

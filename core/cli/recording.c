@@ -12,13 +12,15 @@
 #include "cli/region_names.h"
 #include "cli/scratch.h"
 #include "cli/streams.h"
-#include "heap/heap.h"
+#include "region/narrowing.h"
 #include "tracee/job.h"
 #include "tracee/permission.h"
 
 enum { COUNTED = COLLECT_COUNTS | COLLECT_TOTALS | COLLECT_CACHE };
 // Each of these has a native run of its own, after the counted and the sampled ones.
-enum { PROBED = COLLECT_HEAP };
+// The last two are further runs of `regions`.
+enum { REGION_EVENTS = 1 << 16, REGION_ALLOCATIONS = 1 << 17 };
+enum { PROBED = COLLECT_HEAP | COLLECT_REGIONS | REGION_EVENTS | REGION_ALLOCATIONS };
 
 // The collectors of the run with this index, or 0 if there are not so many runs.
 static unsigned collectors_of_run(unsigned collectors, int sampled_runs, int index)
@@ -44,8 +46,9 @@ static unsigned choose_collectors(const struct options *options, unsigned needs)
     unsigned collectors = options->collectors ? options->collectors : needs;
     if (!collectors)
         collectors = COLLECT_COUNTS | COLLECT_TOTALS | COLLECT_SAMPLES;
-    if (options->regions.count) // samples are not narrowed
-        collectors = (collectors & ~COLLECT_SAMPLES) | COLLECT_COUNTS;
+    if (options->regions.count ||
+        collectors & COLLECT_REGIONS) // the other runs go by what it finds
+        collectors |= COLLECT_COUNTS;
     if (geometry_is_given(&options->geometry))
         collectors |= COLLECT_CACHE;
     // Only a counted run can be watched.
@@ -65,7 +68,7 @@ static void check_ptrace(struct recording *recording)
     if (!refusal)
         return;
     if (!has_perf || options->engine != ENGINE_AUTO || options->collectors & COUNTED ||
-        recording->collectors & (COLLECT_CACHE | PROBED))
+        recording->collectors & (COLLECT_CACHE | PROBED) || options->regions.count)
         fail("cannot trace the program: %s.", refusal);
     bool cuts_repeats = options->repeat > 1 && must_watch(options);
     note("taking samples alone, without counts or CPI%s, because %s",
@@ -75,12 +78,38 @@ static void check_ptrace(struct recording *recording)
     recording->sampled_runs = cuts_repeats ? 1 : options->repeat;
 }
 
+// An event that is unavailable is reported as such with the captures, and is left out of sampling.
+static void plan_captures(struct recording *recording)
+{
+    const struct options *options = recording->options;
+    recording->wants_captures = true;
+    if (options->events.count > COUNTER_LIMIT_PER_RUN)
+        fail("luacpi counts at most %d events in one recording.", COUNTER_LIMIT_PER_RUN);
+    if (!(recording->collectors & COLLECT_HEAP))
+        recording->collectors |= REGION_ALLOCATIONS;
+    VEC_EACH (name, &options->events) {
+        if (counters_refusal(*name))
+            continue;
+        recording->collectors |= REGION_EVENTS;
+        if (options->sampler != SAMPLER_PTRACE)
+            VEC_PUSH(&recording->sampled_events, *name);
+    }
+    recording->sampling.events = recording->sampled_events.items;
+    recording->sampling.event_count = recording->sampled_events.count;
+}
+
 static void plan_single_run(struct recording *recording)
 {
     const struct options *options = recording->options;
     if (options->twice || options->repeat > 1)
         fail("--once allows one run, and %s asks for more",
              options->twice ? "--twice" : "--repeat");
+    if (options->regions.count || recording->wants_captures) {
+        if (options->collectors & COLLECT_SAMPLES || options->events.count)
+            fail("--once gives regions only their exact counts, so it cannot take samples or "
+                 "--event.");
+        recording->collectors &= ~(COLLECT_SAMPLES | COLLECT_REGIONS | REGION_ALLOCATIONS);
+    }
     if (recording->collectors & COLLECT_CACHE) { // which would take most of the time
         if (options->collectors & COLLECT_SAMPLES)
             fail("--once cannot sample a run that simulates caches. Leave samples or cache out of "
@@ -130,13 +159,17 @@ void recording_plan(struct recording *recording, struct options *options, unsign
         check_cpus(&options->cpus);
     scratch_offer_folder(recording->folder);
     check_ptrace(recording);
+    if (recording->collectors & COLLECT_REGIONS)
+        plan_captures(recording);
+    else if (options->all_threads && !options->regions.count)
+        fail("--region-threads needs a region. Name one with --region.");
     if (options->once)
         plan_single_run(recording);
     if (recording->collectors & COLLECT_CACHE)
         geometry_complete(&options->geometry);
     if (recording->collectors & COLLECT_SAMPLES)
         sample_choose(&recording->sampling);
-    else if (options->events.count || options->repeat > 1)
+    else if ((options->events.count && !recording->wants_captures) || options->repeat > 1)
         fail("--event and --repeat are for sampled runs, and none is planned. Add samples to "
              "--collect.");
 }
@@ -249,10 +282,18 @@ static void count(struct recording *recording, const struct launch *launch, stru
     free(effect);
 }
 
+static struct region_run region_run(const struct recording *recording, const struct launch *launch,
+                                    struct outcome *outcome)
+{
+    return (struct region_run){recording->regions, recording->modules, launch, outcome};
+}
+
 static void sample(struct recording *recording, const struct launch *launch,
                    struct outcome *outcome)
 {
     row_id run = add_run(recording->profile, COLLECT_SAMPLES);
+    if (recording->options->regions.count)
+        return regions_sample(region_run(recording, launch, outcome), &recording->sampling, run);
     sample_program(launch, &recording->sampling, recording->modules, recording->profile, run,
                    outcome);
 }
@@ -261,10 +302,34 @@ static void watch_heap(struct recording *recording, const struct launch *launch,
                        struct outcome *outcome)
 {
     row_id run = add_run(recording->profile, COLLECT_HEAP);
+    if (recording->regions)
+        return regions_watch_heap(region_run(recording, launch, outcome), run,
+                                  recording->wants_captures);
     struct probes *probes = probes_new(recording->modules);
     struct heap *heap = heap_attach(probes, recording->modules, recording->profile, run);
     probes_run(probes, launch, recording->profile, run, outcome);
     heap_finish(heap);
+}
+
+static void time_regions(struct recording *recording, const struct launch *launch,
+                         struct outcome *outcome)
+{
+    add_run(recording->profile, COLLECT_REGIONS);
+    regions_time(region_run(recording, launch, outcome));
+}
+
+static void count_region_events(struct recording *recording, const struct launch *launch,
+                                struct outcome *outcome)
+{
+    add_run(recording->profile, COLLECT_REGIONS);
+    regions_count_events(region_run(recording, launch, outcome), &recording->counters);
+}
+
+static void count_region_allocations(struct recording *recording, const struct launch *launch,
+                                     struct outcome *outcome)
+{
+    add_run(recording->profile, COLLECT_REGIONS);
+    regions_watch_heap(region_run(recording, launch, outcome), 0, true);
 }
 
 static const struct run_kind {
@@ -275,6 +340,9 @@ static const struct run_kind {
     {COUNTED, "counting", count},
     {COLLECT_SAMPLES, "sampling", sample},
     {COLLECT_HEAP, "watching the heap", watch_heap},
+    {COLLECT_REGIONS, "timing", time_regions},
+    {REGION_EVENTS, "counting events", count_region_events},
+    {REGION_ALLOCATIONS, "counting allocations", count_region_allocations},
 };
 
 static const struct run_kind *next_run_kind(const struct recording *recording)
@@ -285,14 +353,6 @@ static const struct run_kind *next_run_kind(const struct recording *recording)
     while (!(kind->collectors & collectors))
         kind++;
     return kind;
-}
-
-// Nobody would end the next run of a server, say, in the same way.
-static bool was_told_to_stop(const struct outcome *outcome)
-{
-    int signal = outcome->signal;
-    return job_interruption() || signal == SIGINT || signal == SIGTERM || signal == SIGHUP ||
-           signal == SIGQUIT || signal == SIGKILL;
 }
 
 // Part of a run would be taken for the whole, and spoil the others.
@@ -334,12 +394,12 @@ static const char *run_program(struct recording *recording)
     fill_run(&VEC_LAST(&profile->runs), &outcome);
     if (!first)
         recording->first = outcome;
-    if (!first && recording->regions && !was_told_to_stop(&outcome))
+    if (!first && recording->regions && !job_was_told_to_stop(&outcome))
         check_region_names(recording->regions);
-    if (first && was_told_to_stop(&outcome))
+    if (first && job_was_told_to_stop(&outcome))
         drop_last_run(profile, &before);
     modules_end_run(recording->modules);
-    return was_told_to_stop(&outcome) ? "the program was interrupted" : obstacle;
+    return job_was_told_to_stop(&outcome) ? "the program was interrupted" : obstacle;
 }
 
 // Returns NULL, or why there can be no further run.
@@ -398,9 +458,16 @@ void recording_make(struct recording *recording)
                          "this machine allowed only samples, so there are no counts and no CPI");
     recording->modules = modules_new(profile);
     const struct options *options = recording->options;
-    if (options->regions.count)
+    if (recording->wants_captures)
+        counters_choose(&recording->counters, options->events.items, options->events.count,
+                        profile);
+    if (options->regions.count || recording->wants_captures)
         recording->regions = region_set_new(profile, options->regions.items, options->regions.count,
                                             options->all_threads);
+    if (recording->regions && options->once)
+        profile_add_note(profile, "not sampled",
+                         "with --once, regions have exact counts but no times or cycles, which "
+                         "take a native run");
     make_runs(recording);
 
     show_phase(recording, "reading symbols", false);
@@ -423,5 +490,6 @@ int recording_finish(struct recording *recording)
     options_free(recording->options);
     profile_free(recording->profile);
     free(recording->path);
+    VEC_FREE(&recording->sampled_events);
     return recording->first.exit_status;
 }

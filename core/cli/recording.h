@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "region/counters.h"
 
 struct recording {
     struct profile *profile;
@@ -16,6 +17,9 @@ struct recording {
     bool lacks_ptrace;
     struct count_status counting;
     struct sample_options sampling;
+    VEC(const char *) sampled_events;
+    struct counter_choice counters;
+    bool wants_captures;
     char *path; // of the program
     struct modules *modules;
     struct region_set *regions; // or NULL

@@ -4,7 +4,6 @@
 
 #include <sys/mman.h>
 
-#include "arch/sampling.h"
 #include "region/nesting.h"
 
 enum {
@@ -44,7 +43,6 @@ struct passes {
     struct map points, scanned; // by place, and by module
     int open_regions;
     struct cost of_ended_threads;
-    size_t captures;
     bool catching_up;
 };
 
@@ -109,19 +107,6 @@ struct passes *passes_new(struct counter *counter, struct region_set *regions,
     counter->tally.spans.point_at = point_at;
     counter->tally.spans.points = passes;
     return passes;
-}
-
-void passes_free(struct passes *passes)
-{
-    if (!passes)
-        return;
-    VEC_EACH (region, &passes->counter->profile->regions)
-        if (region->passes == PROFILE_NIL)
-            region->passes = region->executed = region->branches = 0;
-    pool_free(&passes->pool);
-    map_free(&passes->points);
-    map_free(&passes->scanned);
-    free(passes);
 }
 
 void passes_find_entrances(struct counted_thread *thread, address_list *entrances)
@@ -229,22 +214,44 @@ static void open_pass(struct counted_thread *thread, const struct boundary *boun
              (struct pass){boundary, sp, .before = cost_so_far(thread, boundary), .call = call});
 }
 
-static void add_capture(struct counted_thread *thread, row_id region, struct cost cost,
+static void add_capture(struct passes *passes, row_id thread, row_id region, struct cost cost,
                         bool finished)
 {
-    struct profile *profile = thread->counter->profile;
+    struct profile *profile = passes->counter->profile;
     struct region_row *row = PROFILE_ROW(profile, regions, region);
-    if (row->passes == PROFILE_NIL)
+    struct region_name *name = &passes->regions->names.items[region - 1];
+    if (row->passes == PROFILE_NIL) {
         row->passes = row->executed = row->branches = 0;
+        name->first_thread = thread;
+    }
+    name->has_many_threads |= thread != name->first_thread;
     row->passes++;
     row->executed += cost.executed;
     row->branches += cost.branches;
-    if (thread->counter->passes->captures++ < CAPTURE_LIMIT)
-        VEC_PUSH(&profile->captures, (struct capture_row){.region = region,
-                                                          .thread = thread->thread->row,
-                                                          .executed = cost.executed,
-                                                          .branches = cost.branches,
-                                                          .abandoned = !finished});
+    struct capture_row capture = capture_unmeasured(region, thread);
+    capture.executed = cost.executed;
+    capture.branches = cost.branches;
+    capture.abandoned = !finished;
+    if (profile->captures.count < CAPTURE_LIMIT)
+        VEC_PUSH(&profile->captures, capture);
+}
+
+void passes_free(struct passes *passes)
+{
+    if (!passes)
+        return;
+    struct profile *profile = passes->counter->profile;
+    if (passes->regions && !passes->narrows && !profile->captures.count) {
+        region_set_take_whole_program(passes->regions);
+        add_capture(passes, 1, passes->regions->whole_program, passes->of_ended_threads, true);
+    }
+    VEC_EACH (region, &profile->regions)
+        if (region->passes == PROFILE_NIL)
+            region->passes = region->executed = region->branches = 0;
+    pool_free(&passes->pool);
+    map_free(&passes->points);
+    map_free(&passes->scanned);
+    free(passes);
 }
 
 static void close_pass(struct counted_thread *thread, struct pass *slot, bool finished)
@@ -266,7 +273,7 @@ static void close_pass(struct counted_thread *thread, struct pass *slot, bool fi
         passes->calls->leave(passes->calls->watcher, pass.call, cost.executed, finished);
     if (!pass.boundary->region)
         return;
-    add_capture(thread, pass.boundary->region, cost, finished);
+    add_capture(passes, thread->thread->row, pass.boundary->region, cost, finished);
     nesting_of(thread, pass.boundary->region)->open = false;
     thread->passes->open_regions--;
     passes->open_regions--;
@@ -365,12 +372,29 @@ static bool has_left(struct pass *pass, const struct span *from, const struct sp
     return !height || (CALL_PUSHES ? height < POPPED_ARGUMENTS : from_below);
 }
 
+static void add_place(struct map *places, struct place place)
+{
+    map_slot(places, (uintptr_t)place.module, place.address)->number = true;
+}
+
+// The samplers will need this to tell a stack that is beneath the function.
+static void note_way_out(struct region_set *regions, const struct pass *pass,
+                         const struct span *from, const struct span *to, uint32_t sp)
+{
+    if (from->ending == ENDS_RETURN && sp == pass->sp)
+        add_place(&regions->returns, to->place);
+    else if (from->ending != ENDS_RETURN && sp + CALL_PUSHES == pass->sp)
+        add_place(&regions->tail_calls, to->place);
+}
+
 static void follow_transfer(struct counted_thread *thread, const struct span *from,
                             const struct span *to, uint32_t sp)
 {
     struct thread_passes *own = thread->passes;
     for (size_t index = own->open.count; index-- > 0;) {
         struct pass *pass = &own->open.items[index];
+        if (is_region(pass->boundary) && !is_marker(pass->boundary))
+            note_way_out(thread->counter->passes->regions, pass, from, to, sp);
         bool leaps = follow_callee(pass, from, sp);
         if (has_left(pass, from, to, sp, own->last_sp, leaps))
             close_pass(thread, pass, from->ending == ENDS_RETURN && sp == pass->sp && !leaps);
@@ -395,12 +419,16 @@ bool passes_leave_span(struct counted_thread *thread, struct span *from, const s
 
 void passes_arrive(struct counted_thread *thread, const struct span *span, uint32_t sp)
 {
+    struct region_set *regions = thread->counter->passes->regions;
     for (const struct point *point = span->point; point; point = point->next) {
         const struct boundary *boundary = &point->boundary;
-        if (is_marker(boundary) || !is_region(boundary) ||
-            !region_set_applies(thread->counter->passes->regions, boundary) ||
-            nesting_of(thread, boundary->region)->open)
+        if (is_marker(boundary) || !is_region(boundary) || !region_set_applies(regions, boundary))
             continue;
+        if (nesting_of(thread, boundary->region)->open) {
+            regions->names.items[boundary->region - 1].reentered = true;
+            continue;
+        }
+        add_place(&regions->entries, span->place);
         nesting_of(thread, boundary->region)->open = true;
         open_pass(thread, boundary, sp + CALL_PUSHES, NULL);
     }

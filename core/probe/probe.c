@@ -37,9 +37,14 @@ struct stub_frame probe_frame(struct thread *thread)
     return detour_frame(thread);
 }
 
+void probes_carry(struct probes *probes, struct collector_hooks *passenger)
+{
+    probes->passenger = passenger;
+}
+
 static void tell(struct probes *probes, const struct event *event)
 {
-    int64_t shortest = 0;
+    int64_t shortest = probes->passenger ? probes->passenger->tick_ns : 0;
     for (size_t index = 0, count = probes->clients.count; index < count; index++) {
         struct probe_client *client =
             probes->clients.items[event->kind == EVENT_GONE ? count - 1 - index : index];
@@ -75,6 +80,8 @@ static void start_thread(struct probes *probes, struct thread *thread, struct th
         space_of(thread)->probes = probes;
         bool traces_calls = creator ? space_of(creator)->usual_resume == RESUME_TO_SYSCALL
                                     : handover_is_likely(thread);
+        // A sampler that interrupts calls has to know what they were.
+        traces_calls |= signal_stops_forget_calls && probes->passenger && probes->passenger->recall;
         space_of(thread)->usual_resume = traces_calls ? RESUME_TO_SYSCALL : RESUME_RUN;
         if (creator)
             inherit(thread, space_of(creator));
@@ -129,6 +136,8 @@ static void handle(void *collector, const struct event *event)
 {
     struct probes *probes = collector;
     struct thread *thread = event->thread;
+    if (probes->passenger)
+        probes->passenger->handle(probes->passenger->collector, event);
     if (!thread)
         return tell(probes, event);
     if (event->kind == EVENT_EXEC || event->kind == EVENT_BORN)
@@ -163,11 +172,22 @@ static void recall(struct thread *thread, struct syscall *call, int64_t *began_n
     (void)thread, (void)call, (void)began_ns;
 }
 
+static void launched(void *collector, struct child *child)
+{
+    const struct collector_hooks *passenger = ((struct probes *)collector)->passenger;
+    if (passenger && passenger->launched)
+        passenger->launched(passenger->collector, child);
+}
+
 void probes_run(struct probes *probes, const struct launch *launch, struct profile *profile,
                 row_id run, struct outcome *outcome)
 {
-    probes->hooks =
-        (struct collector_hooks){.handle = handle, .collector = probes, .recall = recall};
+    probes->hooks = (struct collector_hooks){
+        .handle = handle,
+        .collector = probes,
+        .launched = launched,
+        .recall =
+            probes->passenger && probes->passenger->recall ? probes->passenger->recall : recall};
     tracee_run(launch, &probes->hooks, profile, run, outcome);
     MAP_EACH (entry, &probes->choices)
         free(entry->value.pointer);

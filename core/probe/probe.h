@@ -40,6 +40,8 @@ struct probe_client {
 
 struct probes *probes_new(struct modules *modules);
 void probes_add_client(struct probes *probes, struct probe_client *client);
+// Has a sampler ride along, which gets every event.
+void probes_carry(struct probes *probes, struct collector_hooks *passenger);
 // As tracee_run. It frees `probes`.
 void probes_run(struct probes *probes, const struct launch *launch, struct profile *profile,
                 row_id run, struct outcome *outcome);

@@ -13,6 +13,7 @@ struct probes {
     size_t memory_size; // for each thread; 0 if no client has stubs
     struct map choices; // a hook's companion, which waits at resolvers
     struct collector_hooks hooks;
+    struct collector_hooks *passenger; // or NULL
 };
 
 // It is never forgotten while its code is mapped: a thread's trap may yet be on its way.

@@ -23,6 +23,7 @@ static const struct rule {
     [TABLE_regions] = {.appended = true},
     [TABLE_heap_sites] = {.appended = true},
     [TABLE_heap_periods] = {.appended = true},
+    [TABLE_capture_events] = {.appended = true},
     [TABLE_spans] = {.summed = {"count", "returns"}},
     [TABLE_edges] = {.summed = {"count"}},
     [TABLE_totals] = {.summed = {"beneath", "elsewhere"}},

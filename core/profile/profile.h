@@ -58,4 +58,5 @@ enum collector {
     COLLECT_SAMPLES = 4,
     COLLECT_CACHE = 8,
     COLLECT_HEAP = 16,
+    COLLECT_REGIONS = 32,
 };

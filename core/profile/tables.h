@@ -100,15 +100,34 @@
     FLAG(all_threads) /* a pass covers every thread, not just the one that makes it */             \
     INTEGER(passes)                                                                                \
     INTEGER(executed)                                                                              \
-    INTEGER(branches)
+    INTEGER(branches)                                                                              \
+    FLAG(timed_by_stops) /* and not by stubs, so only to within microseconds */                    \
+    INTEGER(probe_ns)    /* what was taken off each time */
 
-// A pass in the counted run. Those of one thread through one region are in order.
+// A pass. Those of one thread through one region are in order. Where the runs made different
+// passes, those of a native run have rows of their own, without `executed`.
 #define CAPTURE_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                  \
     REF(region, regions)                                                                           \
     REF(thread, threads)                                                                           \
     INTEGER(executed)                                                                              \
     INTEGER(branches) /* jumps, calls and returns too */                                           \
-    FLAG(abandoned)   /* by an exception, a longjmp, or the end of the thread */
+    FLAG(abandoned)   /* by an exception, a longjmp, or the end of the thread */                   \
+    INTEGER(ns)                                                                                    \
+    INTEGER(page_faults)                                                                           \
+    INTEGER(allocations)                                                                           \
+    INTEGER(allocated_bytes)                                                                       \
+    INTEGER(frees)
+
+// An event that was to be counted in each pass.
+#define COUNTER_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                  \
+    TEXT(name)                                                                                     \
+    TEXT(unavailable) /* why it was not; otherwise nil */
+
+#define CAPTURE_EVENT_COLUMNS(INTEGER, FLAG, TEXT, REF)                                            \
+    REF(capture, captures)                                                                         \
+    REF(counter, counters)                                                                         \
+    INTEGER(count)                                                                                 \
+    FLAG(scaled) /* up from the part of the pass in which the event had a counter */
 
 // What a run sampled on. Its first row is the one that gives cycles.
 #define EVENT_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                    \
@@ -134,30 +153,30 @@
     INTEGER(weight) /* the cycles, or other events, that these samples stand for */
 
 // The call stacks of allocations, likewise.
-#define HEAP_FRAME_COLUMNS(INTEGER, FLAG, TEXT, REF) \
-    REF(caller, heap_frames) \
-    REF(module, modules) \
-    INTEGER(address) /* the return address less one */ \
+#define HEAP_FRAME_COLUMNS(INTEGER, FLAG, TEXT, REF)                                               \
+    REF(caller, heap_frames)                                                                       \
+    REF(module, modules)                                                                           \
+    INTEGER(address) /* the return address less one */                                             \
     FLAG(truncated)
 
 // The blocks that one thread allocated from one stack, whichever thread freed them.
-#define HEAP_SITE_COLUMNS(INTEGER, FLAG, TEXT, REF) \
-    REF(thread, threads) \
-    REF(frame, heap_frames) /* the allocator's caller; nil if that is no known code */ \
-    INTEGER(allocations) \
-    INTEGER(allocated_bytes) \
-    INTEGER(frees) \
-    INTEGER(short_lived) /* freed before the thread's next allocation */ \
-    INTEGER(peak_blocks) /* held when the run's heap first reached its peak */ \
-    INTEGER(peak_bytes) \
-    INTEGER(unfreed_blocks) /* held when their process ended */ \
+#define HEAP_SITE_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                \
+    REF(thread, threads)                                                                           \
+    REF(frame, heap_frames) /* the allocator's caller; nil if that is no known code */             \
+    INTEGER(allocations)                                                                           \
+    INTEGER(allocated_bytes)                                                                       \
+    INTEGER(frees)                                                                                 \
+    INTEGER(short_lived) /* freed before the thread's next allocation */                           \
+    INTEGER(peak_blocks) /* held when the run's heap first reached its peak */                     \
+    INTEGER(peak_bytes)                                                                            \
+    INTEGER(unfreed_blocks) /* held when their process ended */                                    \
     INTEGER(unfreed_bytes)
 
 // A run's heap over time, in periods of equal length. None if it had no allocator to watch.
-#define HEAP_PERIOD_COLUMNS(INTEGER, FLAG, TEXT, REF) \
-    REF(run, runs) \
-    INTEGER(end_ns) \
-    INTEGER(bytes) /* the most that was held */ \
+#define HEAP_PERIOD_COLUMNS(INTEGER, FLAG, TEXT, REF)                                              \
+    REF(run, runs)                                                                                 \
+    INTEGER(end_ns)                                                                                \
+    INTEGER(bytes) /* the most that was held */                                                    \
     INTEGER(allocations)
 
 // The bounds of functions that ran or were sampled. They do not overlap, except labels.
@@ -224,12 +243,14 @@
     TABLE(totals, total_row, TOTAL_COLUMNS)                                                        \
     TABLE(regions, region_row, REGION_COLUMNS)                                                     \
     TABLE(captures, capture_row, CAPTURE_COLUMNS)                                                  \
+    TABLE(counters, counter_row, COUNTER_COLUMNS)                                                  \
+    TABLE(capture_events, capture_event_row, CAPTURE_EVENT_COLUMNS)                                \
     TABLE(events, event_row, EVENT_COLUMNS)                                                        \
     TABLE(frames, frame_row, FRAME_COLUMNS)                                                        \
     TABLE(samples, sample_row, SAMPLE_COLUMNS)                                                     \
-    TABLE(heap_frames, heap_frame_row, HEAP_FRAME_COLUMNS) \
-    TABLE(heap_sites, heap_site_row, HEAP_SITE_COLUMNS) \
-    TABLE(heap_periods, heap_period_row, HEAP_PERIOD_COLUMNS) \
+    TABLE(heap_frames, heap_frame_row, HEAP_FRAME_COLUMNS)                                         \
+    TABLE(heap_sites, heap_site_row, HEAP_SITE_COLUMNS)                                            \
+    TABLE(heap_periods, heap_period_row, HEAP_PERIOD_COLUMNS)                                      \
     TABLE(symbols, symbol_row, SYMBOL_COLUMNS)                                                     \
     TABLE(inlines, inline_row, INLINE_COLUMNS)                                                     \
     TABLE(lines, line_row, LINE_COLUMNS)                                                           \

@@ -19,10 +19,14 @@ static row_id add_region(struct region_set *set, const char *name)
     row_id known = find_region(set, name);
     if (known)
         return known;
+    if (set->names.count == REGION_LIMIT)
+        fail("there are more than %d regions. Name those that you want with --region.",
+             REGION_LIMIT);
     VEC_PUSH(&set->names, (struct region_name){.text = format_text("%s", name)});
     return PROFILE_ADD(set->profile, regions, .name = profile_add_text(set->profile, name),
                        .narrows = set->narrows, .all_threads = set->all_threads,
-                       .passes = PROFILE_NIL, .executed = PROFILE_NIL, .branches = PROFILE_NIL);
+                       .passes = PROFILE_NIL, .executed = PROFILE_NIL, .branches = PROFILE_NIL,
+                       .probe_ns = PROFILE_NIL);
 }
 
 struct region_set *region_set_new(struct profile *profile, const char *const *names, size_t count,
@@ -35,6 +39,25 @@ struct region_set *region_set_new(struct profile *profile, const char *const *na
     return set;
 }
 
+void region_set_take_whole_program(struct region_set *set)
+{
+    set->whole_program = add_region(set, "(whole program)");
+    VEC_LAST(&set->names).found = VEC_LAST(&set->names).marked = true;
+}
+
+struct capture_row capture_unmeasured(row_id region, row_id thread)
+{
+    return (struct capture_row){.region = region,
+                                .thread = thread,
+                                .executed = PROFILE_NIL,
+                                .branches = PROFILE_NIL,
+                                .ns = PROFILE_NIL,
+                                .page_faults = PROFILE_NIL,
+                                .allocations = PROFILE_NIL,
+                                .allocated_bytes = PROFILE_NIL,
+                                .frees = PROFILE_NIL};
+}
+
 void region_set_free(struct region_set *set)
 {
     if (!set)
@@ -45,6 +68,9 @@ void region_set_free(struct region_set *set)
         free(boundaries);
     }
     map_free(&set->boundaries);
+    map_free(&set->entries);
+    map_free(&set->returns);
+    map_free(&set->tail_calls);
     VEC_EACH (name, &set->names)
         free(name->text);
     VEC_FREE(&set->names);

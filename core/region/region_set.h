@@ -4,7 +4,7 @@
 #include "symbols/modules.h"
 
 // Only so many passes of one run are kept one by one.
-enum { CAPTURE_LIMIT = 4000000 };
+enum { CAPTURE_LIMIT = 4000000, REGION_LIMIT = 1000 };
 
 enum boundary_kind { BOUNDARY_BEGIN, BOUNDARY_END, BOUNDARY_FUNCTION };
 
@@ -21,6 +21,11 @@ struct region_name {
     char *text;
     bool found;
     bool marked; // markers have this name, so a function that has it too is no region
+
+    // From the counted run.
+    bool reentered; // its function was entered again during a pass
+    bool has_many_threads;
+    row_id first_thread;
 };
 
 struct region_set {
@@ -29,11 +34,22 @@ struct region_set {
     bool all_threads;              // an open region covers every thread
     VEC(struct region_name) names; // one for each row of `regions`
     struct map boundaries;         // a list, by module
+    bool unprobed; // a native run could not write to the program's code, and a note says so
+
+    // From the counted run. The maps are sets of places.
+    row_id whole_program;        // the region that stands in where no marker was passed, or 0
+    struct map entries, returns; // of the regions' functions
+    struct map tail_calls;       // that they made: the targets
 };
 
 struct region_set *region_set_new(struct profile *profile, const char *const *names, size_t count,
                                   bool all_threads);
 void region_set_free(struct region_set *set);
+
+// Adds the region that is the whole program.
+void region_set_take_whole_program(struct region_set *set);
+
+struct capture_row capture_unmeasured(row_id region, row_id thread);
 
 const boundary_list *region_set_boundaries(struct region_set *set, struct module *module);
 

@@ -10,11 +10,13 @@
 #include "sample/perf_rings.h"
 #include "sample/perf_tasks.h"
 #include "sample/samplers.h"
+#include "tracee/tracee.h"
 
 enum {
     // How long records wait in a ring: briefly while stacks are being completed from the process.
     USUAL_WAIT_MS = 10,
     BRIEF_WAIT_MS = 1,
+    PASSENGER_WAIT_NS = 3 * NS_PER_MS,
     HASTE_NS = 100 * NS_PER_MS,
 };
 
@@ -32,6 +34,7 @@ struct perf_sampler {
     call_stack stack;
     int64_t caught_up_ns, haste_until_ns;
     bool throttled;
+    struct collector_hooks hooks; // as a passenger
 };
 
 static bool is_clock(const struct perf_event_attr *event)
@@ -141,6 +144,8 @@ static void on_sample(struct perf_sampler *sampler, const struct sample_record *
         tally->lost++;
         return;
     }
+    complete =
+        recorder_narrow(recorder, thread->tid, (int64_t)sample->time, &sampler->stack, complete);
     row_id row = recorder_add_sample(recorder, tally->row, thread->row, &sampler->stack, complete);
     PROFILE_ROW(recorder->profile, samples, row)->weight += (int64_t)sample->period;
     tally->kept++;
@@ -254,30 +259,63 @@ static void list_events(struct perf_sampler *sampler, const struct sample_option
     }
 }
 
+static void open_rings(void *collector, struct child *child)
+{
+    struct perf_sampler *sampler = collector;
+    int error =
+        perf_rings_open(&sampler->rings, sampler->events.items, sampler->events.count, child->pid);
+    if (error) {
+        launch_abandon(child);
+        fail("cannot sample: %s; or use --sampler ptrace", perf_refusal_advice(error));
+    }
+    perf_tasks_find(&sampler->tasks, child->pid, child->pid);
+}
+
+static void handle(void *collector, const struct event *event)
+{
+    struct perf_sampler *sampler = collector;
+    if (event->kind == EVENT_TICK)
+        drain(sampler);
+}
+
+struct collector_hooks *perf_sampler_open(const struct sample_options *options,
+                                          struct recorder *recorder)
+{
+    struct perf_sampler *sampler = NEW(struct perf_sampler);
+    *sampler = (struct perf_sampler){.recorder = recorder,
+                                     .tasks.recorder = recorder,
+                                     .hooks = {.handle = handle,
+                                               .launched = open_rings,
+                                               .collector = sampler,
+                                               .tick_ns = PASSENGER_WAIT_NS}};
+    list_events(sampler, options);
+    return &sampler->hooks;
+}
+
+void perf_sampler_close(struct collector_hooks *hooks)
+{
+    struct perf_sampler *sampler = hooks->collector;
+    drain(sampler);
+    read_totals(sampler);
+    perf_rings_close(&sampler->rings);
+
+    if (is_clock(&sampler->events.items[0].attributes))
+        estimate_cycles(sampler);
+    perf_tasks_free(&sampler->tasks);
+    VEC_FREE(&sampler->events);
+    VEC_FREE(&sampler->tallies);
+    VEC_FREE(&sampler->stack);
+    free(sampler);
+}
+
 void perf_sample(const struct launch *launch, const struct sample_options *options,
                  struct recorder *recorder, struct outcome *outcome)
 {
-    struct perf_sampler sampler = {.recorder = recorder, .tasks.recorder = recorder};
-    list_events(&sampler, options);
+    struct collector_hooks *hooks = perf_sampler_open(options, recorder);
     struct child child = launch_start(launch);
-    int error =
-        perf_rings_open(&sampler.rings, sampler.events.items, sampler.events.count, child.pid);
-    if (error) {
-        launch_abandon(&child);
-        fail("cannot sample: %s; or use --sampler ptrace", perf_refusal_advice(error));
-    }
-    perf_tasks_find(&sampler.tasks, child.pid, child.pid);
+    open_rings(hooks->collector, &child);
     launch_release(&child);
-    drain_until_end(&sampler, &child);
+    drain_until_end(hooks->collector, &child);
     launch_finish(&child, outcome);
-    drain(&sampler);
-    read_totals(&sampler);
-    perf_rings_close(&sampler.rings);
-
-    if (is_clock(&sampler.events.items[0].attributes))
-        estimate_cycles(&sampler);
-    perf_tasks_free(&sampler.tasks);
-    VEC_FREE(&sampler.events);
-    VEC_FREE(&sampler.tallies);
-    VEC_FREE(&sampler.stack);
+    perf_sampler_close(hooks);
 }

@@ -164,8 +164,10 @@ static void take_sample(struct ptrace_sampler *sampler, struct sampled_thread *s
         PROFILE_ROW(profile, events, sampler->event)->lost += !thread->vanished;
         return;
     }
+    bool complete = recorder_narrow(sampler->recorder, thread->tid, now_ns(), &sampler->stack,
+                                    result == UNWOUND_ALL);
     row_id row = recorder_add_sample(sampler->recorder, sampler->event, thread->row,
-                                     &sampler->stack, result == UNWOUND_ALL);
+                                     &sampler->stack, complete);
     // If luacpi was held up, the time that it missed is shared among all the thread's samples.
     int64_t fair_ns = MIN(ns, PERIODS_PER_SAMPLE * (sampler->spacing_ns + sampled->spared_ns));
     sampled->samples.unplaced_ns += ns - fair_ns;

@@ -51,6 +51,15 @@ static row_id stack_row(struct recorder *recorder, const call_stack *stack, bool
     return frame;
 }
 
+bool recorder_narrow(struct recorder *recorder, pid_t tid, int64_t ns, call_stack *stack,
+                     bool complete)
+{
+    const struct sample_gate *gate = recorder->gate;
+    if (gate)
+        stack->count = gate->frames_to_keep(gate->context, tid, ns, stack, complete);
+    return complete || gate;
+}
+
 row_id recorder_add_sample(struct recorder *recorder, row_id event, row_id thread,
                            const call_stack *stack, bool complete)
 {
@@ -84,8 +93,19 @@ void recorder_estimate_cycles(struct recorder *recorder, row_id event,
     recorder_scale(recorder, event, (double)clock_hz / NS_PER_SECOND);
 }
 
+// Until now they have had their part in the corrections of the weights.
+static void drop_samples_outside(struct profile *profile)
+{
+    size_t kept = 0;
+    VEC_EACH (sample, &profile->samples)
+        if (sample->frame)
+            profile->samples.items[kept++] = *sample;
+    profile->samples.count = kept;
+}
+
 void recorder_free(struct recorder *recorder)
 {
+    drop_samples_outside(recorder->profile);
     sites_free(&recorder->sites);
     map_free(&recorder->frames);
     map_free(&recorder->samples);

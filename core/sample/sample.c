@@ -70,7 +70,8 @@ void sample_program(const struct launch *launch, const struct sample_options *op
     struct run_row *row = PROFILE_ROW(profile, runs, run);
     row->sampler = profile_add_text(profile, perf ? "perf" : "ptrace");
     row->hardware_instructions = PROFILE_NIL;
-    struct recorder recorder = {.profile = profile, .modules = modules, .run = run};
+    struct recorder recorder = {
+        .profile = profile, .modules = modules, .run = run, .gate = options->gate};
     (perf ? perf_sample : ptrace_sample)(launch, options, &recorder, outcome);
     recorder_free(&recorder);
 }
@@ -78,15 +79,20 @@ void sample_program(const struct launch *launch, const struct sample_options *op
 struct ride sample_ride_begin(const struct sample_options *options, struct modules *modules,
                               struct profile *profile, row_id run)
 {
-    PROFILE_ROW(profile, runs, run)->sampler = profile_add_text(profile, "ptrace");
+    bool perf = options->sampler == SAMPLER_PERF;
+    PROFILE_ROW(profile, runs, run)->sampler = profile_add_text(profile, perf ? "perf" : "ptrace");
     struct recorder *recorder = NEW(struct recorder);
-    *recorder = (struct recorder){.profile = profile, .modules = modules, .run = run};
-    return (struct ride){recorder, ptrace_sampler_open(options->frequency, recorder)};
+    *recorder = (struct recorder){
+        .profile = profile, .modules = modules, .run = run, .gate = options->gate};
+    return (struct ride){recorder,
+                         perf ? perf_sampler_open(options, recorder)
+                              : ptrace_sampler_open(options->frequency, recorder),
+                         .lists_threads = perf};
 }
 
 void sample_ride_end(struct ride ride)
 {
-    ptrace_sampler_close(ride.passenger);
+    (ride.lists_threads ? perf_sampler_close : ptrace_sampler_close)(ride.passenger);
     recorder_free(ride.recorder);
     free(ride.recorder);
 }

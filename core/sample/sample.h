@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "symbols/modules.h"
+#include "sample/recorder.h"
 #include "tracee/launch.h"
 
 enum sampler_choice { SAMPLER_AUTO, SAMPLER_PERF, SAMPLER_PTRACE };
@@ -13,6 +13,7 @@ struct sample_options {
     int frequency;             // in Hz; 0 for the sampler's default
     const char *const *events; // further events, by libpfm4 name
     size_t event_count;
+    const struct sample_gate *gate; // or NULL
 };
 
 // Whether sample_choose would take the sampler that needs no ptrace.
@@ -28,10 +29,11 @@ void sample_program(const struct launch *launch, const struct sample_options *op
                     struct modules *modules, struct profile *profile, row_id run,
                     struct outcome *outcome);
 
-// The ptrace sampler as a passenger of the counted run `run`, to which it adds its samples.
+// A sampler as a passenger of the traced run `run`, to which it adds its samples.
 struct ride {
     struct recorder *recorder;
     struct collector_hooks *passenger;
+    bool lists_threads; // it adds the rows of `processes` and `threads` itself
 };
 struct ride sample_ride_begin(const struct sample_options *options, struct modules *modules,
                               struct profile *profile, row_id run);

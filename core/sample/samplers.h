@@ -12,6 +12,9 @@ void perf_sample(const struct launch *launch, const struct sample_options *optio
 void ptrace_sample(const struct launch *launch, const struct sample_options *options,
                    struct recorder *recorder, struct outcome *outcome);
 
-// The ptrace sampler, for whoever runs the event loop.
+// The samplers, for whoever runs the event loop.
+struct collector_hooks *perf_sampler_open(const struct sample_options *options,
+                                          struct recorder *recorder);
+void perf_sampler_close(struct collector_hooks *hooks);
 struct collector_hooks *ptrace_sampler_open(int frequency, struct recorder *recorder);
 void ptrace_sampler_close(struct collector_hooks *hooks);

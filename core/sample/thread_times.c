@@ -72,6 +72,19 @@ bool thread_times_read_state(struct thread_times *times)
     return true;
 }
 
+int64_t task_faults(pid_t pid, pid_t tid)
+{
+    char *path =
+        tid ? format_text("/proc/%d/task/%d/stat", pid, tid) : format_text("/proc/%d/stat", pid);
+    struct thread_times times = {.stat = open(path, O_RDONLY | O_CLOEXEC), .faults = -1};
+    free(path);
+    if (times.stat >= 0) {
+        thread_times_read_state(&times);
+        close(times.stat);
+    }
+    return times.faults;
+}
+
 int64_t thread_times_step_ns(void)
 {
     return NS_PER_SECOND / sysconf(_SC_CLK_TCK);

@@ -26,3 +26,6 @@ bool thread_times_read_schedule(struct thread_times *times);
 bool thread_times_read_state(struct thread_times *times);
 
 int64_t thread_times_step_ns(void);
+
+// The page faults of a thread, or with `tid` 0 of its whole process. -1 if they cannot be read.
+int64_t task_faults(pid_t pid, pid_t tid);

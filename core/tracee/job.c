@@ -10,6 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tracee/launch.h"
+
 #include "base/clock.h"
 #include "base/memory.h"
 
@@ -248,4 +250,11 @@ void job_set_stop_hook(void (*hook)(void *argument), void *argument)
 int job_interruption(void)
 {
     return job.interruption;
+}
+
+bool job_was_told_to_stop(const struct outcome *outcome)
+{
+    int signal = outcome->signal;
+    return job_interruption() || signal == SIGINT || signal == SIGTERM || signal == SIGHUP ||
+           signal == SIGQUIT || signal == SIGKILL;
 }

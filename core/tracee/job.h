@@ -24,3 +24,8 @@ void job_set_stop_hook(void (*hook)(void *argument), void *argument);
 // The signal (Ctrl-C, say) by which the user asked for an end, or 0. The program gets it too, and
 // luacpi lives on to report.
 int job_interruption(void);
+
+struct outcome;
+// Whether a run was cut short from outside. Nobody would end the next run of a server in the same
+// way.
+bool job_was_told_to_stop(const struct outcome *outcome);

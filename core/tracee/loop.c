@@ -171,9 +171,9 @@ static void on_syscall(struct loop *loop, struct thread *thread)
     thread->in_syscall = !thread->in_syscall;
     (thread->in_syscall ? on_syscall_entry : on_syscall_exit)(loop, thread);
     if (!thread->awaited)
- return resume(loop, thread);
- stop_take(thread->tid);
- VEC_PUSH(&loop->held_callers, thread->tid);
+        return resume(loop, thread);
+    stop_take(thread->tid);
+    VEC_PUSH(&loop->held_callers, thread->tid);
 }
 
 static void finish_handovers(struct loop *loop)
@@ -246,7 +246,8 @@ static void follow_job_control(struct loop *loop, struct thread *thread, enum st
 static void on_interrupt(struct loop *loop, struct thread *thread, enum stop_kind kind)
 {
     follow_job_control(loop, thread, kind);
-    if (thread->process->released && !thread_trap_is_pending(thread)) { // or it would kill one set free
+    if (thread->process->released &&
+        !thread_trap_is_pending(thread)) { // or it would kill one set free
         repair_call(loop, thread);
         call_repair_abandon(thread);
         tell_and_resume(loop, EVENT_RELEASE, thread);
@@ -415,6 +416,8 @@ void tracee_run(const struct launch *launch, struct collector_hooks *hooks, stru
     loop.has_spare_cpu = sched_getaffinity(0, sizeof cpus, &cpus) < 0 || CPU_COUNT(&cpus) > 1;
     attach(&loop.child);
     family_add(&loop.family, loop.child.pid, NULL);
+    if (hooks->launched)
+        hooks->launched(hooks->collector, &loop.child);
     launch_release(&loop.child);
 
     int64_t last_tick = now_ns();

@@ -101,6 +101,9 @@ struct collector_hooks {
     void *collector;
     int64_t tick_ns; // 0 for no ticks. Read anew after each event
 
+    // May be NULL. The child has yet to execute the program.
+    void (*launched)(void *collector, struct child *child);
+
     // Improves on the registers' account of a call that was not traced, and that the thread may be
     // just back from. `began_ns` is the latest time at which it can have begun.
     void (*recall)(struct thread *thread, struct syscall *call, int64_t *began_ns);

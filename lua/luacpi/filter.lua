@@ -17,7 +17,7 @@ filter.FIELDS = collections.set([[
   line inlined inlines index process length total_share cycles_per_iteration executed_per_iteration
   reads writes l1d_misses l1i_misses l2_misses ll_misses dtlb_misses branch_misses
   heap thread allocations allocated_bytes frees short_lived peak_blocks peak_bytes leaked_blocks
-  leaked_bytes kept_blocks kept_bytes
+  leaked_bytes kept_blocks kept_bytes passes branches
 ]])
 local KEYWORDS = collections.set("and or not nil true false")
 local GLOBALS = { math = math, string = string, tonumber = tonumber, tostring = tostring }

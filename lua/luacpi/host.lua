@@ -7,11 +7,11 @@ local session = require("luacpi.session")
 local host = {}
 
 -- As in `enum collector`.
-local COLLECTOR_BITS = { counts = 1, totals = 2, samples = 4, cache = 8, heap = 16 }
+local COLLECTOR_BITS = { counts = 1, totals = 2, samples = 4, cache = 8, heap = 16, regions = 32 }
 local DEFAULT_NEEDS = { "counts", "totals", "samples" }
 
 -- With a note on one of these topics, luacpi itself left a run out, and the note says why.
-local EXCUSES = { ["side effect"] = true, interrupted = true }
+local EXCUSES = { ["side effect"] = true, interrupted = true, ["not sampled"] = true }
 local LATER_RUNS = { samples = true, heap = true }
 
 ---@type luacpi.LoadedScript[]

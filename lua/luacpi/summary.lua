@@ -1,4 +1,5 @@
 -- The lines at the head of a report: what ran, how it was measured, and what to beware of.
+local captures = require("luacpi.captures")
 local simulated = require("luacpi.simulated")
 local text = require("luacpi.text")
 
@@ -132,6 +133,11 @@ end
 ---@param profile luacpi.Profile
 ---@param add luacpi.AddEntry
 function summary.notices(profile, add)
+  for _, region in ipairs(profile:regions({ all = true })) do
+    if region.narrows then
+      add("Only inside", captures.title(region), region.passes == 0 and "yellow" or nil)
+    end
+  end
   local is_explained = add_notes(profile, add)
   add_disagreements(profile, add)
   add_advice(profile, add, is_explained)

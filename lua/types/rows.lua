@@ -123,6 +123,7 @@ function Scannable:scan(level, listing) end
 ---@field filter string? the expression of --filter
 ---@field tables luacpi.Tables the raw tables
 ---@field heap_timeline fun(self): luacpi.HeapPeriod[] up to 512 periods of equal length
+---@field regions fun(self, listing?: luacpi.Listing): luacpi.Region[]
 local Profile = {}
 
 ---@param listing? luacpi.Listing

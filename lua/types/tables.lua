@@ -39,6 +39,8 @@ function RawTable:columns() end
 ---@field totals luacpi.RawTable
 ---@field regions luacpi.RawTable
 ---@field captures luacpi.RawTable
+---@field counters luacpi.RawTable
+---@field capture_events luacpi.RawTable
 ---@field events luacpi.RawTable
 ---@field frames luacpi.RawTable
 ---@field samples luacpi.RawTable

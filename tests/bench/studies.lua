@@ -85,6 +85,7 @@ return {
   { name = "echo", measure = counting.echo },
   { name = "engines", measure = counting.engines },
   { name = "memory", measure = counting.memory },
+  { name = "regions", measure = require("bench.regions") },
   { name = "report", measure = report },
   { name = "html", measure = html },
   { name = "exports", measure = exports },

@@ -5,6 +5,7 @@ import {
 } from "./columns.js";
 import { data, isTimed, loopName, sourceOf } from "./data.js";
 import { inFull, ratio, short } from "./format.js";
+import { REGION_TABLES } from "./region-tables.js";
 import { functionRoute, lineRoute, loopRoute } from "./route.js";
 import { sortableTable } from "./table.js";
 
@@ -90,4 +91,5 @@ export const TABLES = [
     textColumn("thread", (thread) => `process ${thread.process}, thread ${thread.index}`),
     textColumn("name", (thread) => thread.name),
   ]),
+  ...REGION_TABLES,
 ].filter((table, index) => index === 0 || table.count([]) > 0);

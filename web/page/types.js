@@ -56,6 +56,14 @@
  */
 
 /**
+ * @typedef {{count: number, mean: number, median: number, minimum: number, maximum: number,
+ *   deviation?: number, scaled?: boolean}} Summary of one figure over a region's passes
+ * @typedef {{values: number[], thread?: string, abandoned?: boolean}} Capture by figure
+ * @typedef {{name: string, figures: {figure: string, summary?: Summary}[], captures: Capture[],
+ *   remarks: string[]}} Region
+ */
+
+/**
  * @typedef {object} Overview
  * @property {Run} run
  * @property {Module[]} modules
@@ -64,6 +72,7 @@
  * @property {HotLine[]} lines
  * @property {HotInstruction[]} instructions
  * @property {Thread[]} threads
+ * @property {Region[]} regions
  * @property {SourceFile[]} files
  * @property {boolean} [lacks_graphviz]
  * @property {{lines: number, instructions: number}} limits

@@ -23,6 +23,7 @@ local collections = require("luacpi.collections")
 ---@field misses luacpi.Misses
 ---@field heap luacpi.HeapAnalysis
 ---@field heap_frames luacpi.HeapFrames
+---@field regions luacpi.Regions
 ---@field clocks luacpi.Clocks
 ---@field agreement luacpi.Agreement
 

@@ -138,6 +138,7 @@ function runs.build(analysis)
     totals = #result.counted > 0 or nil,
     cache = #result.counted > 0 or nil,
     samples = #result.sampled > 0 or nil,
+    regions = #analysis.tables.regions > 0 or nil,
   }
   for _, run in ipairs(result.counted) do
     result.collectors.totals = result.collectors.totals and run.collectors.totals

@@ -42,7 +42,7 @@ function part.methods.stacks(row, options)
 end
 
 ---@param row luacpi.Row
----@param kind "thread"|"process"
+---@param kind "thread"|"process"|"region"
 ---@param ids integer[]
 ---@param options luacpi.Listing?
 ---@return luacpi.Row[]

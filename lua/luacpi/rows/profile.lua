@@ -100,6 +100,11 @@ function methods.heap_timeline(row)
   return row._scope.analysis.heap:timeline()
 end
 
+function methods.regions(row, options)
+  local ids = collections.sequence(#row._scope.analysis.regions.all)
+  return part.list(row, "region", ids, options)
+end
+
 function methods._inner_scope(row)
   return row._scope
 end

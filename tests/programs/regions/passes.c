@@ -2,9 +2,8 @@
 #include <setjmp.h>
 #include <sys/time.h>
 
-#include "../count/hazard.h"
 #include "known.h"
-#include "luacpi.h"
+#include "scenes.h"
 
 #define FUNCTION(name, code)                                                                       \
     ".type " #name ", %function\n" #name ":\n" code "\n.size " #name ", . - " #name "\n"
@@ -12,9 +11,6 @@ __asm__(".text\n" FUNCTION(spin_by_jump, SPIN_BY_JUMP) FUNCTION(spin_by_falling,
             FUNCTION(spin, SPIN));
 void spin(long turns), spin_by_jump(long turns), spin_by_falling(long turns);
 
-#define KEPT __attribute__((noinline, noipa)) static
-
-static long size;
 static jmp_buf way_out;
 
 KEPT void plain(void)
@@ -178,15 +174,8 @@ KEPT void strings(void)
 
 int main(int count, char **arguments)
 {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } scenes[] = {{"plain", plain},    {"nested", nested},   {"threads", threads},
-                  {"pool", pool},      {"signals", signals}, {"children", children},
-                  {"strings", strings}};
-    size = scale(count - 1, arguments + 1);
-    for (size_t index = 0; index < sizeof scenes / sizeof *scenes; index++)
-        if (count > 1 && strcmp(arguments[1], scenes[index].name) == 0)
-            scenes[index].run();
-    return report_ticks(0);
+    static const struct scene scenes[] = {
+        {"plain", plain},     {"nested", nested},     {"threads", threads}, {"pool", pool},
+        {"signals", signals}, {"children", children}, {"strings", strings}, {0}};
+    return play(scenes, count, arguments);
 }
