@@ -59,7 +59,7 @@ local function exports(rounds)
   shell.time(luacpi.binary .. " record -- " .. workloads[#workloads].command())
   results.row({ "on cc1", "seconds", "MB" })
   for script in ("csv json yaml callgrind folded mix annotate hist"):gmatch("%S+") do
-    local timing = best_timing(("%s report %s"):format(luacpi.binary, script), rounds)
+    local timing = shell.best(("%s report %s"):format(luacpi.binary, script), rounds)
     results.row({ script, ("%.2f"):format(timing.seconds), ("%.0f"):format(timing.megabytes) })
   end
 end
