@@ -64,7 +64,7 @@ function captures.remarks(region, statistics)
     elseif found and counted and found.count ~= counted.count then
       table.insert(partial, ("%s %s"):format(figure.title, text.count(found.count)))
     end
-    scaled = scaled or found and found.scaled
+    scaled = scaled or found ~= nil and found.scaled == true
   end
   if region.too_short then
     local remark = "The passes are too short to time by breakpoints, which take %s ns. "

@@ -1,7 +1,7 @@
 ---@meta
 -- What a script returns, unless it is just the `report` function.
 
----@alias luacpi.Collector "counts"|"totals"|"samples"|"cache"|"heap"
+---@alias luacpi.Collector "counts"|"totals"|"samples"|"cache"|"heap"|"regions"
 ---@alias luacpi.Collectors luacpi.Collector[]|fun(options: table<string, any>): luacpi.Collector[]
 
 ---@class luacpi.Script

@@ -52,7 +52,7 @@ export const REGION_TABLES = [
     textColumn("thread", (row) => row.thread),
     ...figureColumns,
     {
-      ...textColumn("end", (row) => row.abandoned && "abandoned"),
+      ...textColumn("end", (row) => row.abandoned ? "abandoned" : undefined),
       absent: !passes.some((row) => row.abandoned),
     },
   ], "Up to 1,000 for each region; stat.lua gives them all."),

@@ -56,9 +56,9 @@
  */
 
 /**
- * @typedef {{count: number, mean: number, median: number, minimum: number, maximum: number,
+ * @typedef {Costs & {count: number, mean: number, median: number, minimum: number, maximum: number,
  *   deviation?: number, scaled?: boolean}} Summary of one figure over a region's passes
- * @typedef {{values: number[], thread?: string, abandoned?: boolean}} Capture by figure
+ * @typedef {Costs & {values: number[], thread?: string, abandoned?: boolean}} Capture by figure
  * @typedef {{name: string, figures: {figure: string, summary?: Summary}[], captures: Capture[],
  *   remarks: string[]}} Region
  */

@@ -82,8 +82,10 @@ end
 function methods.statistics(row, name, options)
   local ids, event = chosen(row, options), all_of(row).events[name]
   local statistics = regions.statistics(ids, all_of(row):values(name))
-  for index = 1, statistics and event and #ids or 0 do
-    statistics.scaled = statistics.scaled or event.scaled[ids[index]]
+  if statistics and event then
+    for _, id in ipairs(ids) do
+      statistics.scaled = statistics.scaled or event.scaled[id]
+    end
   end
   return statistics
 end
