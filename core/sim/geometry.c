@@ -11,7 +11,7 @@
 #define CACHE_FOLDER "/sys/devices/system/cpu/cpu0/cache"
 
 enum { KIB = 1 << 10, MIB = 1 << 20, MOST_NUMBERS = 4 };
-enum { SHORTEST_LINE = 8, LONGEST_LINE = 4096, MOST_WAYS = 4096, MOST_LINES = 1 << 26 };
+enum { SHORTEST_LINE = 8, LONGEST_LINE = 4096, MOST_LINES = 1 << 26 };
 
 static const struct {
     const char *name;

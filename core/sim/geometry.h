@@ -6,6 +6,8 @@
 enum level { LEVEL_L1I, LEVEL_L1D, LEVEL_L2, LEVEL_LL, LEVEL_DTLB1, LEVEL_DTLB2, LEVEL_COUNT };
 enum origin { ORIGIN_UNSET, ORIGIN_OPTION, ORIGIN_MACHINE, ORIGIN_ASSUMED };
 
+enum { MOST_WAYS = 4096 };
+
 // A TLB is a cache whose lines are pages. A level that is left out has no lines.
 struct shape {
     uint64_t lines;

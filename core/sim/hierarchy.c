@@ -3,155 +3,110 @@
 #include <sys/param.h>
 
 #define UNTAGGED ((UINT64_C(1) << 56) - 1) // a pointer's top byte may hold a tag
-enum { SPACE_SHIFT = 44, WAY_BITS = 12 };
+#define INLINED static inline __attribute__((always_inline))
+enum { SPACE_SHIFT = 44 };
 
-void lru_open(struct lru *lru, const struct shape *shape)
+void hierarchy_open(struct hierarchy *hierarchy, const struct geometry *geometry,
+                    struct lower_level *ll, uint32_t space)
 {
-    *lru = (struct lru){0};
-    if (shape->lines)
-        *lru = (struct lru){.ways = allocate(shape->lines * sizeof(struct way)),
-                            .sets = shape->lines / shape->ways,
-                            .associativity = shape->ways,
-                            .line_bits = __builtin_ctz(shape->line_size)};
-}
-
-void lru_close(struct lru *lru)
-{
-    free(lru->ways);
-}
-
-static void open_first_level(struct first_level *level, const struct shape *shape)
-{
-    static struct way nowhere = {.line = UINT64_MAX};
-    for (size_t index = 0; index < HINTS; index++)
-        level->hints[index] = &nowhere;
-    lru_open(&level->lru, shape);
-}
-
-void hierarchy_open(struct hierarchy *hierarchy, const struct geometry *geometry, struct lru *ll,
-                    uint32_t space)
-{
-    open_first_level(&hierarchy->l1i, &geometry->levels[LEVEL_L1I]);
-    open_first_level(&hierarchy->l1d, &geometry->levels[LEVEL_L1D]);
-    open_first_level(&hierarchy->dtlb1, &geometry->levels[LEVEL_DTLB1]);
-    lru_open(&hierarchy->l2, &geometry->levels[LEVEL_L2]);
-    lru_open(&hierarchy->dtlb2, &geometry->levels[LEVEL_DTLB2]);
+    first_level_open(&hierarchy->l1i, &geometry->levels[LEVEL_L1I]);
+    first_level_open(&hierarchy->l1d, &geometry->levels[LEVEL_L1D]);
+    first_tlb_open(&hierarchy->dtlb1, &geometry->levels[LEVEL_DTLB1]);
+    lower_level_open(&hierarchy->l2, &geometry->levels[LEVEL_L2]);
+    lower_level_open(&hierarchy->dtlb2, &geometry->levels[LEVEL_DTLB2]);
     hierarchy->ll = ll;
     hierarchy->space = (uint64_t)space << SPACE_SHIFT;
+    hierarchy->line_hints =
+        UINT64_MAX >> (64 - MAX(geometry->levels[LEVEL_L1D].line_size >> HINT_BITS, 1));
 }
 
 void hierarchy_close(struct hierarchy *hierarchy)
 {
-    lru_close(&hierarchy->l1i.lru);
-    lru_close(&hierarchy->l1d.lru);
-    lru_close(&hierarchy->dtlb1.lru);
-    lru_close(&hierarchy->l2);
-    lru_close(&hierarchy->dtlb2);
+    free(hierarchy->l1i.ways);
+    free(hierarchy->l1d.ways);
+    first_tlb_close(&hierarchy->dtlb1);
+    free(hierarchy->l2.lines);
+    free(hierarchy->dtlb2.lines);
 }
 
-// The way that has the line, or else the one to replace. It has no branch to mispredict.
-static inline struct way *way_for(const struct lru *lru, uint64_t line)
+// Each of these takes the bytes from `first` to `last`, and returns the levels that missed.
+typedef unsigned through(struct hierarchy *hierarchy, uint64_t first, uint64_t last);
+
+INLINED unsigned line_by_line(struct hierarchy *hierarchy, const struct sets *sets, uint64_t first,
+                              uint64_t last, through *through_line)
 {
-    uint64_t sets = lru->sets, number = sets & (sets - 1) ? line % sets : line & (sets - 1);
-    struct way *set = lru->ways + number * lru->associativity;
-    uint64_t best = UINT64_MAX;
-    for (uint64_t index = 0; index < lru->associativity; index++) {
-        uint64_t age = (set[index].used + 1) << WAY_BITS & -(uint64_t)(set[index].line != line);
-        best = MIN(best, age | index);
+    uint64_t within = (UINT64_C(1) << sets->line_bits) - 1;
+    for (unsigned missed = 0;; first = (first | within) + 1) {
+        missed |= through_line(hierarchy, first, MIN(first | within, last));
+        if (__builtin_expect((first | within) >= last, true))
+            return missed;
     }
-    return &set[best % (1 << WAY_BITS)];
 }
 
-static inline bool use_misses(struct way *way, uint64_t line, uint64_t now)
+INLINED unsigned through_ll_line(struct hierarchy *hierarchy, uint64_t first, uint64_t last)
 {
-    bool misses = way->line != line;
-    *way = (struct way){line, now};
-    return misses;
+    (void)last;
+    uint64_t line = first >> hierarchy->ll->sets.line_bits ^ hierarchy->space;
+    return lower_level_misses(hierarchy->ll, line) ? MISSED_LL : 0;
 }
 
-static inline bool first_level_misses(struct hierarchy *hierarchy, struct first_level *level,
-                                      uint64_t line)
+static unsigned through_ll(struct hierarchy *hierarchy, uint64_t first, uint64_t last)
 {
-    if (first_level_hits(level, line, ++hierarchy->clock))
-        return false;
-    struct way *way = level->hints[line % HINTS] = way_for(&level->lru, line);
-    return use_misses(way, line, hierarchy->clock);
+    return line_by_line(hierarchy, &hierarchy->ll->sets, first, last, through_ll_line);
 }
 
-static inline bool lru_misses(struct lru *lru, uint64_t line)
+INLINED unsigned through_l2_line(struct hierarchy *hierarchy, uint64_t first, uint64_t last)
 {
-    return use_misses(way_for(lru, line), line, ++lru->clock);
+    return lower_level_misses(&hierarchy->l2, first >> hierarchy->l2.sets.line_bits)
+               ? MISSED_L2 | through_ll(hierarchy, first, last)
+               : 0;
 }
 
-struct bytes {
-    uint64_t first, last;
-};
-
-static inline struct bytes within_line(struct bytes bytes, const struct lru *lru, uint64_t line)
+INLINED unsigned through_l1_line(struct hierarchy *hierarchy, struct first_level *l1,
+                                 uint64_t first, uint64_t last)
 {
-    return (struct bytes){MAX(bytes.first, line << lru->line_bits),
-                          MIN(bytes.last, ((line + 1) << lru->line_bits) - 1)};
+    hierarchy->clock += TICK;
+    if (is_hinted(l1, first)) {
+        (*hint_for(l1, first))->used = hierarchy->clock;
+        return 0;
+    }
+    if (!first_level_misses(l1, first, hierarchy->clock))
+        return 0;
+    return MISSED_L1 | (hierarchy->l2.lines ? line_by_line(hierarchy, &hierarchy->l2.sets, first,
+                                                           last, through_l2_line)
+                                            : through_ll(hierarchy, first, last));
 }
 
-#define EACH_LINE(line, lru, bytes)                                                                \
-    for (uint64_t line = (bytes).first >> (lru)->line_bits;                                        \
-         (line) <= (bytes).last >> (lru)->line_bits; (line)++)
-
-// These return the levels that missed, a bit each.
-enum { MISSED_L1 = 1, MISSED_L2 = 2, MISSED_LL = 4 };
-
-static unsigned through_last_level(struct hierarchy *hierarchy, struct bytes bytes)
+INLINED unsigned through_code_line(struct hierarchy *hierarchy, uint64_t first, uint64_t last)
 {
-    unsigned missed = 0;
-    EACH_LINE (line, hierarchy->ll, bytes)
-        missed |= lru_misses(hierarchy->ll, line ^ hierarchy->space) ? MISSED_LL : 0;
-    return missed;
+    return through_l1_line(hierarchy, &hierarchy->l1i, first, last);
 }
 
-static inline unsigned through_second_level(struct hierarchy *hierarchy, struct bytes bytes)
+INLINED unsigned through_data_line(struct hierarchy *hierarchy, uint64_t first, uint64_t last)
 {
-    struct lru *l2 = &hierarchy->l2;
-    if (!l2->ways)
-        return through_last_level(hierarchy, bytes);
-    unsigned missed = 0;
-    EACH_LINE (line, l2, bytes)
-        if (lru_misses(l2, line))
-            missed |= MISSED_L2 | through_last_level(hierarchy, within_line(bytes, l2, line));
-    return missed;
-}
-
-static inline bool misses_from(struct hierarchy *hierarchy, struct first_level *l1,
-                               struct bytes bytes, struct cache_counts *counts)
-{
-    unsigned missed = 0;
-    EACH_LINE (line, &l1->lru, bytes)
-        if (first_level_misses(hierarchy, l1, line))
-            missed |=
-                MISSED_L1 | through_second_level(hierarchy, within_line(bytes, &l1->lru, line));
-    if (missed & MISSED_L2)
-        counts->l2_misses++;
-    if (missed & MISSED_LL)
-        counts->ll_misses++;
-    return missed;
+    uint64_t page = first >> hierarchy->dtlb1.sets.line_bits;
+    struct tlb_entry *entry = first_tlb_find(&hierarchy->dtlb1, page);
+    bool walks = !entry && (!hierarchy->dtlb2.lines || lower_level_misses(&hierarchy->dtlb2, page));
+    if (!entry)
+        entry = first_tlb_add(&hierarchy->dtlb1, page, &hierarchy->l1d);
+    uint64_t start = first & -(UINT64_C(1) << hierarchy->l1d.sets.line_bits);
+    entry->hinted |= hierarchy->line_hints << (start >> HINT_BITS) % 64;
+    return (walks ? MISSED_TLB : 0) | through_l1_line(hierarchy, &hierarchy->l1d, first, last);
 }
 
 void hierarchy_access(struct hierarchy *hierarchy, uint64_t address, uint32_t size,
                       struct cache_counts *counts)
 {
-    struct bytes bytes = {address & UNTAGGED, (address & UNTAGGED) + size - 1};
-    bool walks = false;
-    EACH_LINE (page, &hierarchy->dtlb1.lru, bytes)
-        if (first_level_misses(hierarchy, &hierarchy->dtlb1, page))
-            walks |= !hierarchy->dtlb2.ways || lru_misses(&hierarchy->dtlb2, page);
-    counts->dtlb_misses += walks;
-    counts->l1d_misses += misses_from(hierarchy, &hierarchy->l1d, bytes, counts);
+    address &= UNTAGGED;
+    unsigned missed = line_by_line(hierarchy, &hierarchy->l1d.sets, address, address + size - 1,
+                                   through_data_line);
+    counts->l1d_misses += missed & MISSED_L1;
+    if (missed & ~MISSED_L1)
+        count_lower_misses(counts, missed);
 }
 
-bool hierarchy_fetch(struct hierarchy *hierarchy, uint64_t address, uint32_t size,
-                     struct cache_counts *counts)
+unsigned hierarchy_fetch(struct hierarchy *hierarchy, uint64_t address, uint32_t size)
 {
-    bool misses = misses_from(hierarchy, &hierarchy->l1i,
-                              (struct bytes){address, address + size - 1}, counts);
-    counts->l1i_misses += misses;
-    return misses;
+    return line_by_line(hierarchy, &hierarchy->l1i.sets, address, address + size - 1,
+                        through_code_line);
 }

@@ -1,1 +1,1 @@
-sources += files('geometry.c', 'hierarchy.c', 'passage.c', 'results.c', 'sim.c', 'unusual.c')
+sources += files('geometry.c', 'hierarchy.c', 'levels.c', 'passage.c', 'results.c', 'sim.c', 'unusual.c')

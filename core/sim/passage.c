@@ -2,7 +2,7 @@
 
 #include "sim/predictor.h"
 
-enum { MOST_PASSAGES = 1 << (31 - RECORD_SIZE_BITS), OUT_OF_REACH = 1 << 30 };
+enum { MOST_PASSAGES = 1 << (31 - RECORD_SIZE_BITS) };
 
 void passages_free(struct passages *passages)
 {
@@ -67,7 +67,7 @@ struct accesses passage_add(struct passage_builder *builder, const uint8_t *byte
         access.base = word_for(builder, access.base);
         access.index = word_for(builder, access.index);
         access.mask = word_for(builder, access.mask);
-        added[index] = (struct operand){access, builder->instructions, builder->size};
+        added[index] = (struct operand){access, builder->instructions, builder->size, NULL};
     }
     end_captures(builder, accesses.changed);
     builder->operand_count += accesses.count;
@@ -81,17 +81,18 @@ struct accesses passage_add(struct passage_builder *builder, const uint8_t *byte
 
 uint32_t passage_header(const struct passage_builder *builder)
 {
-    return builder->passages->all.count << RECORD_SIZE_BITS | builder->words;
+    return builder->passages->all.count << RECORD_SIZE_BITS | (builder->words - 1);
 }
 
 // Without a base it adds the header, which is known.
-static struct quick_operand quicken(const struct access *access, uint32_t header)
+static struct quick_operand quicken(const struct access *access, uint32_t header,
+                                    uint32_t line_size)
 {
     bool is_usual = access->form == ACCESS_PLAIN && access->index_bits == 64 && !access->narrow &&
-                    !access->thread_local;
+                    !access->thread_local && access->size <= line_size;
     return (struct quick_operand){.displacement =
                                       access->displacement - (access->base ? 0 : (int64_t)header),
-                                  .reach = is_usual ? access->size - 1 : OUT_OF_REACH,
+                                  .room = is_usual ? line_size - access->size + 1 : 0,
                                   .base = access->base,
                                   .index = access->index,
                                   .scale = access->index ? access->scale : 0};
@@ -105,9 +106,14 @@ struct passage *passage_finish(struct passage_builder *builder, enum ending endi
         sizeof *passage + count * (sizeof(struct quick_operand) + sizeof(struct operand)));
     uint64_t last =
         builder->place.address + builder->size - builder->lengths[builder->instructions - 1];
+    const struct shape *levels = builder->passages->geometry->levels;
+    uint64_t line_size = levels[LEVEL_L1I].line_size, offset = builder->start % line_size;
     bool indirect = ending == ENDS_INDIRECT_JUMP || ending == ENDS_INDIRECT_CALL;
     *passage = (struct passage){.start = builder->start,
                                 .end = builder->start + builder->size,
+                                .code_line = builder->start - offset,
+                                .code_way = &no_way,
+                                .further_lines = (offset + builder->size - 1) / line_size,
                                 .branch = spread_address(last, COUNTER_BITS),
                                 .operand_count = count,
                                 .prediction = ending == ENDS_BRANCH ? PREDICT_DIRECTION
@@ -117,10 +123,11 @@ struct passage *passage_finish(struct passage_builder *builder, enum ending endi
                                 .header = passage_header(builder),
                                 .place = builder->place,
                                 .lengths = builder->lengths};
-    struct operand *operands = (struct operand *)passage_operands(passage);
+    struct operand *operands = passage_operands(passage);
     for (size_t index = 0; index < count; index++) {
         operands[index] = builder->operands[index];
-        passage->quick[index] = quicken(&operands[index].access, passage->header);
+        passage->quick[index] =
+            quicken(&operands[index].access, passage->header, levels[LEVEL_L1D].line_size);
     }
     VEC_PUSH(&builder->passages->all, passage);
     return passage;

@@ -5,6 +5,7 @@
 
 #include "arch/accesses.h"
 #include "arch/instructions.h"
+#include "sim/hierarchy.h"
 #include "symbols/modules.h"
 
 enum { RECORD_WORDS = 32, RECORD_SIZE_BITS = 8, MOST_PASSAGE_INSTRUCTIONS = 1024 };
@@ -14,26 +15,31 @@ enum { RECORD_WORDS = 32, RECORD_SIZE_BITS = 8, MOST_PASSAGE_INSTRUCTIONS = 1024
 struct operand {
     struct access access;
     uint16_t instruction, offset; // within the passage
+    struct cache_counts *counts;  // of the thread being simulated
 };
 
 // The part of an operand that most accesses need: the address is
 // record[base] + record[index] * scale + displacement.
 struct quick_operand {
     uint64_t displacement;
-    uint32_t reach; // to the last byte; so far that it never fits a line, if the above is not so
+    uint32_t room; // offsets in a line at which it fits; none if its address is not as above
     uint8_t base, index, scale;
-    struct cache_counts *counts; // of the thread being simulated
 };
 
 enum prediction { PREDICT_NOTHING, PREDICT_DIRECTION, PREDICT_TARGET };
 
 struct passage {
     remote_address start, end;
-    int64_t runs, branch_misses; // by the thread being simulated, and not yet in its counts
-    uint32_t branch;             // for the predictor
-    uint16_t operand_count;
-    enum prediction prediction : 8;
+    remote_address code_line; // the start of its first
 
+    // For the thread being simulated.
+    struct way *code_way;        // where that line was last seen; no_way unless it is active
+    int64_t runs, branch_misses; // not yet in the thread's counts
+    bool active;
+
+    enum prediction prediction : 8;
+    uint16_t branch; // for the predictor
+    uint16_t operand_count, further_lines;
     uint16_t instructions;
     uint32_t header;
     struct place place;
@@ -41,14 +47,15 @@ struct passage {
     struct quick_operand quick[]; // then as many operands
 };
 
-static inline const struct operand *passage_operands(const struct passage *passage)
+static inline struct operand *passage_operands(const struct passage *passage)
 {
-    return (const struct operand *)(passage->quick + passage->operand_count);
+    return (struct operand *)(passage->quick + passage->operand_count);
 }
 
-// The passages of one address space. Empty when zeroed.
+// The passages of one address space.
 struct passages {
     struct pool pool;
+    const struct geometry *geometry;
     VEC(struct passage *) all; // by the number in their headers
 };
 
@@ -85,5 +92,5 @@ struct passage *passage_finish(struct passage_builder *builder, enum ending endi
 
 static inline unsigned record_words(uint64_t header)
 {
-    return header % (1 << RECORD_SIZE_BITS);
+    return header % (1 << RECORD_SIZE_BITS) + 1;
 }

@@ -28,22 +28,28 @@ void results_add_runs(struct cache_counts *counts, const struct access *access, 
 
 void results_activate(struct sim_thread *thread, struct passage *passage)
 {
-    for (size_t index = 0; index < passage->operand_count; index++)
-        passage->quick[index].counts =
-            counts_at(thread, passage, passage_operands(passage)[index].offset);
+    if (passage->active)
+        return;
+    passage->active = true;
+    for (size_t index = 0; index < passage->operand_count; index++) {
+        struct operand *operand = &passage_operands(passage)[index];
+        operand->counts = counts_at(thread, passage, operand->offset);
+    }
     VEC_PUSH(&thread->sim->active, passage);
 }
 
 static void collect(struct sim_thread *thread, struct passage *passage)
 {
     for (size_t index = 0; passage->runs && index < passage->operand_count; index++)
-        results_add_runs(passage->quick[index].counts, &passage_operands(passage)[index].access,
-                         passage->runs);
+        results_add_runs(passage_operands(passage)[index].counts,
+                         &passage_operands(passage)[index].access, passage->runs);
     if (passage->branch_misses) {
         uint32_t last = passage->end - passage->start - passage->lengths[passage->instructions - 1];
         counts_at(thread, passage, last)->branch_misses += passage->branch_misses;
     }
     passage->runs = passage->branch_misses = 0;
+    passage->active = false;
+    passage->code_way = &no_way;
 }
 
 void results_mount(struct sim *sim, struct sim_thread *thread)
@@ -104,7 +110,7 @@ struct sim *sim_new(const struct geometry *geometry, struct profile *profile)
 {
     struct sim *sim = NEW(struct sim);
     *sim = (struct sim){.geometry = *geometry, .profile = profile};
-    lru_open(&sim->ll, &geometry->levels[LEVEL_LL]);
+    lower_level_open(&sim->ll, &geometry->levels[LEVEL_LL]);
     return sim;
 }
 
@@ -120,18 +126,19 @@ void sim_finish(struct sim *sim)
         free(text);
     }
     results_free(&sim->pooled);
-    lru_close(&sim->ll);
+    free(sim->ll.lines);
     VEC_FREE(&sim->active);
     free(sim);
 }
 
-struct sim_thread *sim_thread_new(struct sim *sim, const struct passages *passages, uint32_t space)
+struct sim_thread *sim_thread_new(struct sim *sim, struct passages *passages, uint32_t space)
 {
     struct sim_thread *thread = NEW(struct sim_thread);
     hierarchy_open(&thread->hierarchy, &sim->geometry, &sim->ll, space);
     thread->last = &no_passage;
     thread->sim = sim;
     thread->passages = passages;
+    passages->geometry = &sim->geometry;
     return thread;
 }
 

@@ -3,6 +3,8 @@
 
 #define RARELY(condition) __builtin_expect(condition, false)
 
+enum { READ_AHEAD = 128 }; // words
+
 struct passage no_passage;
 
 void sim_set_thread_base(struct sim_thread *thread, uint64_t base)
@@ -13,9 +15,9 @@ void sim_set_thread_base(struct sim_thread *thread, uint64_t base)
 static inline void predict(struct sim_thread *thread, struct history *history, struct passage *from,
                            remote_address to)
 {
-    if (from->prediction == PREDICT_DIRECTION)
-        from->branch_misses +=
-            mispredicts_direction(&thread->predictor, history, from->branch, to != from->end);
+    if (__builtin_expect(from->prediction == PREDICT_DIRECTION, true))
+        from->branch_misses += (int64_t)mispredicts_direction(&thread->predictor, history,
+                                                              from->branch, to != from->end);
     else if (from->prediction == PREDICT_TARGET)
         from->branch_misses += mispredicts_target(&thread->predictor, history, from->branch, to);
 }
@@ -29,7 +31,7 @@ void sim_arrive(struct sim_thread *thread, remote_address address)
 
 static inline struct passage *passage_of(const struct passages *passages, uint64_t header)
 {
-    if (RARELY(header >> RECORD_SIZE_BITS >= passages->all.count || !record_words(header)))
+    if (RARELY(header >> RECORD_SIZE_BITS >= passages->all.count))
         fail("the program has damaged the memory that luacpi counts in. Try --engine step.");
     return passages->all.items[header >> RECORD_SIZE_BITS];
 }
@@ -37,13 +39,12 @@ static inline struct passage *passage_of(const struct passages *passages, uint64
 static void fetch(struct sim_thread *thread, const struct passage *passage, uint32_t offset,
                   uint32_t length)
 {
-    struct cache_counts missed = {0};
-    if (!hierarchy_fetch(&thread->hierarchy, passage->start + offset, length, &missed))
+    unsigned missed = hierarchy_fetch(&thread->hierarchy, passage->start + offset, length);
+    if (!missed)
         return;
     struct cache_counts *counts = counts_at(thread, passage, offset);
     counts->l1i_misses++;
-    counts->l2_misses += missed.l2_misses;
-    counts->ll_misses += missed.ll_misses;
+    count_lower_misses(counts, missed);
 }
 
 // Instruction by instruction, since fetches and data meet in the lower levels.
@@ -51,7 +52,7 @@ static void follow_in_order(struct sim_thread *thread, const struct passage *pas
                             const uint64_t *record, uint32_t instructions)
 {
     const struct operand *operands = passage_operands(passage);
-    unsigned line_bits = thread->hierarchy.l1i.lru.line_bits;
+    unsigned line_bits = thread->hierarchy.l1i.sets.line_bits;
     uint64_t fetched = UINT64_MAX;
     for (uint32_t index = 0, offset = 0, next = 0; index < instructions; index++) {
         uint32_t length = passage->lengths[index];
@@ -61,7 +62,7 @@ static void follow_in_order(struct sim_thread *thread, const struct passage *pas
         fetched = last_line;
         offset += length;
         for (; next < passage->operand_count && operands[next].instruction == index; next++)
-            follow_operand(thread, passage, next, record, passage->quick[next].counts);
+            follow_operand(thread, passage, next, record);
     }
 }
 
@@ -69,29 +70,62 @@ void sim_follow_part(struct sim_thread *thread, const uint64_t *record, uint32_t
 {
     struct passage *passage = passage_of(thread->passages, *record);
     sim_arrive(thread, passage->start);
-    if (!passage->runs)
-        results_activate(thread, passage);
+    results_activate(thread, passage);
     const struct operand *operands = passage_operands(passage);
     size_t next = 0;
     for (; next < passage->operand_count && operands[next].instruction < done; next++)
-        results_add_runs(passage->quick[next].counts, &operands[next].access, 1);
+        results_add_runs(operands[next].counts, &operands[next].access, 1);
     bool has_moved = begun && next < passage->operand_count && operands[next].instruction == done &&
                      operands[next].access.form == ACCESS_STRING &&
                      record[operands[next].access.base] != record[operands[next].access.index];
     follow_in_order(thread, passage, record, done + has_moved);
 }
 
-static inline bool code_hits(struct first_level *l1i, const struct passage *passage,
+static inline uint64_t quick_address(const struct quick_operand *quick, const uint64_t *record)
+{
+    return record[quick->base] + record[quick->index] * quick->scale + quick->displacement;
+}
+
+// Uses a passage's lines of code from this one on, as far as they have hints.
+static inline bool code_hits(struct first_level *l1i, const struct passage *passage, uint64_t line,
                              uint64_t *clock)
 {
-    uint64_t line = passage->start >> l1i->lru.line_bits;
-    uint64_t last = (passage->end - 1) >> l1i->lru.line_bits;
-    if (!first_level_hits(l1i, line, ++*clock))
-        return false;
-    while (RARELY(++line < last))
-        if (!first_level_hits(l1i, line, ++*clock))
+    do {
+        struct way *way = *hint_for(l1i, line);
+        if (RARELY(way->start != line))
             return false;
-    return first_level_hits(l1i, last, ++*clock);
+        way->used = *clock += TICK;
+        line += UINT64_C(1) << l1i->sets.line_bits;
+    } while (RARELY(line < passage->end));
+    return true;
+}
+
+// For a passage whose code is not where it was. Returns whether its operands are still to do.
+__attribute__((noinline)) static bool find_code(struct sim_thread *thread, struct passage *passage,
+                                                const uint64_t *record)
+{
+    struct first_level *l1i = &thread->hierarchy.l1i;
+    results_activate(thread, passage);
+    bool hits = code_hits(l1i, passage, passage->code_line, &thread->hierarchy.clock);
+    if (!hits)
+        follow_in_order(thread, passage, record, passage->instructions);
+    passage->code_way = *hint_for(l1i, passage->start);
+    return hits;
+}
+
+__attribute__((noinline)) static uint64_t find_data(struct sim_thread *thread,
+                                                    const struct quick_operand *quick,
+                                                    const uint64_t *record, uint64_t clock)
+{
+    const struct passage *passage = thread->last;
+    const struct operand *operand = passage_operands(passage) + (quick - passage->quick);
+    thread->hierarchy.clock = clock;
+    if (quick->room)
+        hierarchy_access(&thread->hierarchy, quick_address(quick, record), operand->access.size,
+                         operand->counts);
+    else
+        follow_operand(thread, passage, quick - passage->quick, record);
+    return thread->hierarchy.clock;
 }
 
 const uint64_t *sim_follow(struct sim_thread *thread, const uint64_t *record, const uint64_t *end)
@@ -99,37 +133,41 @@ const uint64_t *sim_follow(struct sim_thread *thread, const uint64_t *record, co
     results_mount(thread->sim, thread);
     struct hierarchy *hierarchy = &thread->hierarchy;
     const struct passages passages = *thread->passages;
-    const unsigned line_bits = hierarchy->l1d.lru.line_bits;
-    const unsigned page_bits = hierarchy->dtlb1.lru.line_bits;
+    const uint64_t code_line_size = UINT64_C(1) << hierarchy->l1i.sets.line_bits;
     struct history history = thread->history;
     struct passage *passage = thread->last;
     uint64_t clock = hierarchy->clock;
 
-    for (uint64_t header; record < end; record += record_words(header)) {
-        header = *record;
+    for (; record < end; record += record_words(*record)) {
+        __builtin_prefetch(record + READ_AHEAD); // from the core that wrote it
         struct passage *from = passage;
-        passage = passage_of(&passages, header);
+        passage = passage_of(&passages, *record);
         predict(thread, &history, from, passage->start);
-        if (RARELY(!passage->runs++))
-            results_activate(thread, passage);
-        if (RARELY(!code_hits(&hierarchy->l1i, passage, &clock))) {
-            hierarchy->clock = clock;
-            follow_in_order(thread, passage, record, passage->instructions);
-            clock = hierarchy->clock;
-            continue;
+        passage->runs++;
+
+        bool hits = passage->code_way->start == passage->code_line;
+        if (!RARELY(!hits)) {
+            passage->code_way->used = clock += TICK;
+            hits = !passage->further_lines ||
+                   code_hits(&hierarchy->l1i, passage, passage->code_line + code_line_size, &clock);
         }
-        const struct quick_operand *quick = passage->quick, *last = quick + passage->operand_count;
-        for (; quick < last; quick++) {
-            uint64_t address =
-                record[quick->base] + record[quick->index] * quick->scale + quick->displacement;
-            uint64_t line = address >> line_bits;
-            clock++;
-            if (RARELY((address + quick->reach) >> line_bits != line ||
-                       !first_level_hits(&hierarchy->dtlb1, address >> page_bits, clock) ||
-                       !first_level_hits(&hierarchy->l1d, line, clock))) {
-                hierarchy->clock = clock;
-                follow_operand(thread, passage, quick - passage->quick, record, quick->counts);
-                clock = hierarchy->clock;
+        if (RARELY(!hits)) {
+            hierarchy->clock = clock;
+            hits = find_code(thread, passage, record);
+            clock = hierarchy->clock;
+            if (!hits)
+                continue;
+        }
+
+        const struct quick_operand *quick = passage->quick;
+        for (size_t left = passage->operand_count; left; left--, quick++) {
+            uint64_t address = quick_address(quick, record);
+            struct way *way = *hint_for(&hierarchy->l1d, address);
+            if (RARELY(address - way->start >= quick->room)) {
+                thread->last = passage;
+                clock = find_data(thread, quick, record, clock);
+            } else {
+                way->used = clock += TICK;
             }
         }
     }

@@ -13,7 +13,7 @@ struct sim *sim_new(const struct geometry *geometry, struct profile *profile);
 void sim_finish(struct sim *sim);
 
 // A thread starts with empty caches. `space` numbers its address space.
-struct sim_thread *sim_thread_new(struct sim *sim, const struct passages *passages, uint32_t space);
+struct sim_thread *sim_thread_new(struct sim *sim, struct passages *passages, uint32_t space);
 void sim_thread_finish(struct sim_thread *thread, row_id row);
 
 // For the records that follow: registers_thread_base.

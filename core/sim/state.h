@@ -17,7 +17,7 @@ struct results {
 struct sim {
     struct geometry geometry;
     struct profile *profile;
-    struct lru ll;
+    struct lower_level ll;
     struct sim_thread *mounted;
     VEC(struct passage *) active; // those with counts of the mounted thread
     struct results pooled;        // of the threads that the table had no room to keep apart
@@ -46,7 +46,7 @@ struct cache_counts *counts_at(struct sim_thread *thread, const struct passage *
                                uint32_t offset);
 // Makes the thread, or none, the mounted one.
 void results_mount(struct sim *sim, struct sim_thread *thread);
-// Readies a passage for its first run since the thread was mounted.
+// Readies a passage for the mounted thread, unless it is ready.
 void results_activate(struct sim_thread *thread, struct passage *passage);
 // Counts `runs` of an operand, unless the number of its accesses varies.
 void results_add_runs(struct cache_counts *counts, const struct access *access, int64_t runs);
@@ -61,4 +61,4 @@ static inline void count_accesses(struct cache_counts *counts, const struct acce
 
 // Simulates any operand of a passage.
 void follow_operand(struct sim_thread *thread, const struct passage *passage, size_t index,
-                    const uint64_t *record, struct cache_counts *counts);
+                    const uint64_t *record);

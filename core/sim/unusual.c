@@ -69,8 +69,8 @@ static uint64_t more_in_line(uint64_t address, int64_t stride, uint64_t line_siz
     return (stride < 0 ? offset : line_size - offset - size) / size;
 }
 
-// The operands of a string instruction take turns. While they stay in their lines nothing changes,
-// unless there is only one way for them to share.
+// The operands of a string instruction take turns. While they hit in the same lines, nothing
+// changes.
 static void follow_strings(struct sim_thread *thread, const struct operand *operands, size_t count,
                            const uint64_t *record, struct cache_counts *counts)
 {
@@ -79,27 +79,28 @@ static void follow_strings(struct sim_thread *thread, const struct operand *oper
     int64_t moved = (int64_t)(record[first->index] - record[first->base]);
     moved = first->narrow ? (int32_t)moved : moved;
     int64_t stride = moved < 0 ? -first->size : first->size, elements = moved / stride;
-    bool can_skip =
-        MIN(hierarchy->l1d.lru.associativity, hierarchy->dtlb1.lru.associativity) >= count;
+
     for (int64_t element = 0; element < elements; element++) {
-        uint64_t skipped = can_skip ? UINT64_MAX : 0;
+        uint64_t skipped = UINT64_MAX;
         for (size_t index = 0; index < count; index++) {
             uint64_t address =
                 address_at(thread, &operands[index].access, record, element * stride);
             hierarchy_access(hierarchy, address, first->size, counts);
-            uint64_t more = more_in_line(address, stride, 1U << hierarchy->l1d.lru.line_bits);
+            uint64_t more = more_in_line(address, stride, 1U << hierarchy->l1d.sets.line_bits);
             skipped = MIN(skipped, more);
         }
-        element += (int64_t)skipped;
+        if (is_hinted(&hierarchy->l1d, address_at(thread, first, record, element * stride)))
+            element += (int64_t)skipped;
     }
     for (size_t index = 0; index < count; index++)
         count_accesses(counts, &operands[index].access, elements);
 }
 
 void follow_operand(struct sim_thread *thread, const struct passage *passage, size_t index,
-                    const uint64_t *record, struct cache_counts *counts)
+                    const uint64_t *record)
 {
     const struct operand *operand = &passage_operands(passage)[index];
+    struct cache_counts *counts = operand->counts;
     const struct access *access = &operand->access;
     switch (access->form) {
     case ACCESS_PLAIN:

@@ -48,7 +48,7 @@ local function next_random(state)
 end
 
 -- Returns a function that says whether an address misses.
-local function plain_cache(lines, ways, line_size)
+local function plain_cache(lines, ways, line_size, drops_oldest)
   local sets = {}
   return function(address)
     local line = address // line_size
@@ -57,6 +57,9 @@ local function plain_cache(lines, ways, line_size)
     local place = 1
     while set[place] and set[place] ~= line do
       place = place + 1
+    end
+    if set[place] and drops_oldest then
+      return false
     end
     local misses = table.remove(set, place) == nil
     table.insert(set, 1, line)
@@ -76,7 +79,7 @@ t.test("random accesses to random geometries miss as in a plain model", function
       levels[index] = plain_cache(lines, ways, line)
     end
     local ways = math.random(4)
-    local tlbs = { plain_cache(2 * ways, ways, PAGE), plain_cache(24, 6, PAGE) }
+    local tlbs = { plain_cache(2 * ways, ways, PAGE, true), plain_cache(24, 6, PAGE) }
     options = ("%s --dtlb %d,%d,24,6"):format(options, 2 * ways, ways)
     local size, state = 1 << math.random(12, 18), seed
     local load, memory = kernel(options, "scatter", seed, size, 50000)
