@@ -34,13 +34,15 @@ stub_options = {
   'override_options': ['optimization=2', 'b_lto=false'],
 }
 stubs = static_library('stubs', stub_sources, kwargs: stub_options)
+core_archive = static_library('luacpi', sources, link_whole: stubs,
+                              include_directories: includes, dependencies: libraries)
 core = declare_dependency(
-  link_with: static_library('luacpi', sources, link_whole: stubs,
-                            include_directories: includes, dependencies: libraries),
+  link_with: core_archive,
   include_directories: includes,
   dependencies: libraries,
 )
 luacpi = executable('luacpi', 'core/cli/main.c', dependencies: core, install: true)
 install_headers('core/include/luacpi.h')
 
+subdir('packaging')
 subdir('tests')

@@ -56,14 +56,15 @@ static int native_disassemble(lua_State *lua)
     return 5;
 }
 
-static int native_terminal_width(lua_State *lua)
+static int native_terminal_size(lua_State *lua)
 {
     const luaL_Stream *stream = luaL_checkudata(lua, 1, LUA_FILEHANDLE);
     struct winsize size;
     if (!stream->closef || ioctl(fileno(stream->f), TIOCGWINSZ, &size) != 0)
         return 0;
     lua_pushinteger(lua, size.ws_col);
-    return 1;
+    lua_pushinteger(lua, size.ws_row);
+    return 2;
 }
 
 // Raises what Lua's own `close` only returns, so that no script leaves a short file unnoticed.
@@ -182,7 +183,7 @@ static int open_native(lua_State *lua)
         {"plain_json", plain_json},
         {"sort", sort_ids},
         {"row_writer", row_writer_new},
-        {"terminal_width", native_terminal_width},
+        {"terminal_size", native_terminal_size},
         {"create", native_create},
         {"modified", native_modified},
         {"glob", native_glob},

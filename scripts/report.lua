@@ -9,16 +9,22 @@ return {
   about = "A summary, then the top functions, loops, blocks and instructions",
   wants = { "counts", "totals", "samples" },
   options = {
-    top = { type = "number", help = "rows in each table (default: 10 functions, 5 of the rest)" },
+    top = { type = "number", help = "rows in each table (default: what fits on the screen)" },
   },
   report = function(profile, options)
     if not profile then
       luacpi.fail("there is no profile to report on; make one with `luacpi record -- PROGRAM`")
     end
     local by = summary.is_timed(profile) and "cycles" or "executed"
+    local sections = {}
     local function show(title, list, limit, names)
       local rows = list(profile, { limit = options.top or limit, by = by })
-      layout.print(title, rows, columns(profile, "share " .. names))
+      local chosen = columns(profile, "share " .. names)
+      if options.top then
+        layout.print(title, rows, chosen)
+      else
+        table.insert(sections, { title = title, rows = rows, columns = chosen })
+      end
     end
 
     summary.print(profile)
@@ -30,5 +36,6 @@ return {
       show("Blocks", profile.blocks, 5, "cpi cpi_error count length address func place")
     end
     show("Instructions", profile.instructions, 5, "cpi count events address text func place")
+    layout.print_on_screen(sections)
   end,
 }

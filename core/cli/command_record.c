@@ -1,4 +1,6 @@
 // luacpi record
+#include <string.h>
+
 #include "cli/recording.h"
 
 static int record(char **words)
@@ -11,9 +13,11 @@ static int record(char **words)
 
     // No report will show these.
     const struct profile *profile = recording.profile;
+    bool speaks_for_job = recording.rank.number <= 0;
     VEC_EACH (row, &profile->notes)
-        note("%s: %s", profile_text(profile, row->topic).bytes,
-             profile_text(profile, row->text).bytes);
+        if (speaks_for_job || strcmp(profile_text(profile, row->topic).bytes, "one launch") != 0)
+            note("%s: %s", profile_text(profile, row->topic).bytes,
+                 profile_text(profile, row->text).bytes);
     if (recording.stopped_by_side_effect)
         note("so it ran once, and there are counts but no cycles. To get them, reset its state "
              "with --prepare CMD, allow a second run with --twice, or sample the counted run with "

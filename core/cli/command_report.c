@@ -5,10 +5,9 @@
 #include <unistd.h>
 
 #include "cli/folder.h"
+#include "cli/rank.h"
 #include "cli/reporting.h"
 #include "profile/file.h"
-
-typedef VEC(char *) path_list;
 
 // A name that exists is itself, whatever characters it has. So is a glob that matches nothing,
 // which leaves it to the loader to say that it is missing.
@@ -40,13 +39,24 @@ static const char *folder_of(char *input)
     return stat(input, &status) == 0 && !S_ISDIR(status.st_mode) ? dirname(input) : input;
 }
 
+static bool has_default_profile(void)
+{
+    path_list found = {0};
+    profile_find(&found, DEFAULT_FOLDER);
+    char *file = format_text("%s/" PROFILE_FILE_NAME, found.items[0]);
+    bool exists = access(file, F_OK) == 0;
+    free(file);
+    path_list_free(&found);
+    return exists;
+}
+
 static int report(char **words)
 {
     struct options options;
     options_parse(&options, &command_report, words);
     scripts_set_default_folders(options.scripts, !options.inputs.count, !options.output);
-    bool wants_profile = scripts_needs(options.scripts) || options.inputs.count ||
-                         access(DEFAULT_FOLDER "/" PROFILE_FILE_NAME, F_OK) == 0;
+    bool wants_profile =
+        scripts_needs(options.scripts) || options.inputs.count || has_default_profile();
     path_list paths = {0};
     VEC_EACH (input, &options.inputs)
         expand_input(&paths, *input);
@@ -54,9 +64,10 @@ static int report(char **words)
         VEC_PUSH(&paths, format_text(DEFAULT_FOLDER));
     struct profile *profile = wants_profile ? load(&paths) : NULL;
 
-    if (options.output)
-        folder_check(options.output);
-    const char *folder = options.output ? options.output : folder_of(paths.items[0]);
+    char *output = options.output ? folder_expand(options.output, rank_find()) : NULL;
+    if (output)
+        folder_check(output);
+    const char *folder = output ? output : folder_of(paths.items[0]);
     bool folder_is_new = access(folder, F_OK) != 0 && folder_create(folder);
     struct report_target target = {reporting_open(&options, stdout), folder};
     int status = reporting_run(&options, profile, &target);
@@ -65,9 +76,8 @@ static int report(char **words)
 
     options_free(&options);
     profile_free(profile);
-    VEC_EACH (path, &paths)
-        free(*path);
-    VEC_FREE(&paths);
+    path_list_free(&paths);
+    free(output);
     return status;
 }
 

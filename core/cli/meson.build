@@ -20,6 +20,7 @@ sources += files(
   'program.c',
   'progress.c',
   'pump.c',
+  'rank.c',
   'recording.c',
   'region_names.c',
   'reporting.c',

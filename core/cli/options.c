@@ -193,7 +193,7 @@ static const struct option {
     const char *help;
 } table[] = {
     {"--output", 'o', RECORDS | REPORTS, "DIR", set_output,
-     "folder for the profile and reports' files (" DEFAULT_FOLDER ")"},
+     "output folder (" DEFAULT_FOLDER "); %h host, %p pid, %r rank"},
     {"--input", 'i', LOADS, "DIR", add_input, "saved profile; several, or a quoted glob, merge"},
     {"--collect", 0, RECORDS, "LIST", add_collectors,
      "any of counts,totals,samples,cache,heap,regions"},

@@ -139,11 +139,22 @@ static void check_cpus(const cpu_set_t *wanted)
     sched_setaffinity(0, sizeof own, &own);
 }
 
+// Launches that collect different things must not replace each other.
+static char *choose_folder(const struct recording *recording)
+{
+    const char *output = recording->options->output;
+    unsigned first_run = collectors_of_run(recording->collectors, recording->sampled_runs, 0);
+    char *kind = collectors_text(first_run & COUNTED ? COLLECT_COUNTS : first_run);
+    char *folder = rank_folder(output ? output : DEFAULT_FOLDER, recording->rank, kind);
+    free(kind);
+    return folder;
+}
+
 void recording_plan(struct recording *recording, struct options *options, unsigned needs)
 {
     *recording = (struct recording){
-        .folder = options->output ? options->output : DEFAULT_FOLDER,
         .options = options,
+        .rank = rank_find(),
         .collectors = choose_collectors(options, needs),
         .sampled_runs = options->repeat,
         .sampling = {.sampler = options->sampler,
@@ -154,6 +165,7 @@ void recording_plan(struct recording *recording, struct options *options, unsign
     require_own_proc();
     if (!options->prepare) // which may yet build it
         recording->path = program_find(options->program[0]);
+    recording->folder = choose_folder(recording);
     folder_check(recording->folder);
     if (options->pinned)
         check_cpus(&options->cpus);
@@ -174,12 +186,37 @@ void recording_plan(struct recording *recording, struct options *options, unsign
              "--collect.");
 }
 
-static int planned_runs(const struct recording *recording)
+static int wanted_runs(const struct recording *recording)
 {
     int count = 0;
     while (collectors_of_run(recording->collectors, recording->sampled_runs, count))
         count++;
     return count;
+}
+
+// An MPI rank can join its job only once: a second run of it would wait for ever.
+static int planned_runs(const struct recording *recording)
+{
+    bool is_launched = rank_has_company(recording->rank) || getenv("PMI_FD");
+    return is_launched && must_watch(recording->options) ? 1 : wanted_runs(recording);
+}
+
+static void note_missing_launches(const struct recording *recording)
+{
+    unsigned made = collectors_of_run(recording->collectors, recording->sampled_runs, 0);
+    unsigned next = collectors_of_run(recording->collectors & ~made, 1, 0);
+    char *names = collectors_text(next ? next : made);
+    bool needs_counted_run = recording->regions || recording->collectors & COLLECT_REGIONS;
+    char *text =
+        needs_counted_run
+            ? format_text("a rank can join its job only once, so regions get their counts alone. "
+                          "If the ranks do not talk to each other, add --twice")
+            : format_text("a rank can join its job only once. For the next run, launch the job "
+                          "again with --collect %s; `luacpi report` merges the launches",
+                          names);
+    profile_add_note(recording->profile, "one launch", text);
+    free(text);
+    free(names);
 }
 
 static void show_phase(const struct recording *recording, const char *phase, bool program_writes)
@@ -224,8 +261,12 @@ static row_id add_run(struct profile *profile, unsigned collectors)
     return run;
 }
 
-static void fill_run(struct run_row *row, const struct outcome *outcome)
+static void fill_run(struct recording *recording, const struct outcome *outcome)
 {
+    struct run_row *row = &VEC_LAST(&recording->profile->runs);
+    row->rank = recording->rank.number;
+    row->ranks = recording->rank.of;
+    row->host = row->rank == PROFILE_NIL ? 0 : profile_add_text(recording->profile, host_name());
     row->exit_status = outcome->exit_status;
     row->wall_ns = measured(outcome->wall_ns);
     row->user_ns = measured(outcome->user_ns);
@@ -391,7 +432,7 @@ static const char *run_program(struct recording *recording)
     kind->make(recording, &launch, &outcome);
     const char *obstacle = recording->streams ? streams_end_run(recording->streams, first) : NULL;
 
-    fill_run(&VEC_LAST(&profile->runs), &outcome);
+    fill_run(recording, &outcome);
     if (!first)
         recording->first = outcome;
     if (!first && recording->regions && !job_was_told_to_stop(&outcome))
@@ -436,6 +477,8 @@ static void make_runs(struct recording *recording)
         profile_add_note(profile, "interrupted", text);
         free(text);
     }
+    if (planned_runs(recording) < wanted_runs(recording))
+        note_missing_launches(recording);
     streams_free(recording->streams);
 }
 
@@ -491,5 +534,6 @@ int recording_finish(struct recording *recording)
     profile_free(recording->profile);
     free(recording->path);
     VEC_FREE(&recording->sampled_events);
+    free(recording->folder);
     return recording->first.exit_status;
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "cli/options.h"
+#include "cli/rank.h"
 #include "region/counters.h"
 
 struct recording {
     struct profile *profile;
-    const char *folder;
+    char *folder;
+    struct rank rank;
     bool stopped_by_side_effect;
 
     // The rest belongs to recording.c.

@@ -8,6 +8,9 @@
 // Adding a table or a column needs no new version: only a change that older readers would misread.
 enum { FORMAT_VERSION = 1 };
 
+// Some hundred times what the C compiler's profile takes.
+enum { LARGEST_FILE_MIB = 1024, MOST_ROWS = 50000000 };
+
 enum { VARINT_BITS = 7, VARINT_MORE = 1 << VARINT_BITS };
 
 // Its numbers are little-endian.

@@ -178,10 +178,22 @@ static void merge_table(struct merge *merge, const struct table *table)
     }
 }
 
+// So that a run keeps its total even if its samples lose their detail.
+static void weigh_events(struct profile *part)
+{
+    VEC_EACH (event, &part->events)
+        event->weight = 0;
+    VEC_EACH (sample, &part->samples) {
+        struct event_row *event = PROFILE_ROW(part, events, sample->event);
+        event->weight = (int64_t)((uint64_t)event->weight + (uint64_t)sample->weight);
+    }
+}
+
 static void merge_part(struct merge *merge, struct profile *part, size_t source)
 {
     VEC_EACH (run, &part->runs)
         run->source = (int64_t)source;
+    weigh_events(part);
     merge->part = part;
     for (enum table_id id = 0; id < TABLE_COUNT; id++)
         merge_table(merge, schema_table(id));
@@ -204,15 +216,15 @@ static char *check_arch(const struct profile *sum, const struct profile *part, c
                        path, arch, before);
 }
 
-static char *merge_files(struct profile *sum, const char *const *paths, size_t count)
+static char *merge_files(struct profile *sum, const path_list *paths)
 {
     struct merge merge = {.sum = sum};
     char *error = NULL;
-    for (size_t index = 0; index < count && !error; index++) {
+    for (size_t index = 0; index < paths->count && !error; index++) {
         struct profile *part = profile_new();
-        error = profile_read(part, paths[index]);
+        error = profile_read(part, paths->items[index]);
         if (!error)
-            error = check_arch(sum, part, paths[index]);
+            error = check_arch(sum, part, paths->items[index]);
         if (!error)
             merge_part(&merge, part, index);
         profile_free(part);
@@ -225,7 +237,12 @@ static char *merge_files(struct profile *sum, const char *const *paths, size_t c
 struct profile *profile_load(const char *const *paths, size_t count, char **error)
 {
     struct profile *profile = profile_new();
-    *error = count == 1 ? profile_read(profile, paths[0]) : merge_files(profile, paths, count);
+    path_list found = {0};
+    for (size_t index = 0; index < count; index++)
+        profile_find(&found, paths[index]);
+    *error =
+        found.count == 1 ? profile_read(profile, found.items[0]) : merge_files(profile, &found);
+    path_list_free(&found);
     if (!*error)
         return profile;
     profile_free(profile);

@@ -1,1 +1,1 @@
-sources += files('check.c', 'merge.c', 'profile.c', 'read.c', 'schema.c', 'write.c')
+sources += files('check.c', 'find.c', 'merge.c', 'profile.c', 'read.c', 'schema.c', 'write.c')

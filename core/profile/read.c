@@ -103,7 +103,7 @@ static void take_table(struct cursor *in, struct profile *profile)
     size_t rows = take_count(in);
     size_t columns = take_count(in);
     bool repeated = table && table_size(profile, table) > 0;
-    if (repeated || columns == 0 || rows > in->left / columns)
+    if (repeated || columns == 0 || rows > MOST_ROWS || rows > in->left / columns)
         give_up(in);
     else if (table)
         table_extend(profile, table, rows);
@@ -157,6 +157,9 @@ static char *decode_descriptor(struct profile *profile, int descriptor)
         return format_text("is not a regular file");
     if (status.st_size == 0)
         return profile_decode(profile, "", 0);
+    if (status.st_size > (off_t)LARGEST_FILE_MIB << 20)
+        return format_text("is larger than %d MiB, the most that a profile may be",
+                           LARGEST_FILE_MIB);
     void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (bytes == MAP_FAILED)
         return format_text("cannot be read: %m");

@@ -18,6 +18,9 @@
     TEXT(arch)       /* "x86_64" or "aarch64" */                                                   \
     TEXT(collectors) /* "counts,totals", say */                                                    \
     INTEGER(source)  /* which of several merged recordings it belongs to, from 0 */                \
+    INTEGER(rank)    /* nil outside a launcher such as mpirun */                                   \
+    INTEGER(ranks)   /* the size of its job */                                                     \
+    TEXT(host)       /* nil without a rank */                                                      \
     TEXT(engine)                                                                                   \
     TEXT(sampler)                                                                                  \
     INTEGER(exit_status) /* 128+N after signal N */                                                \
@@ -136,7 +139,8 @@
     FLAG(precise)      /* samples are on the instruction itself, not the one after */              \
     INTEGER(frequency) /* samples asked for per second */                                          \
     INTEGER(clock_hz)  /* where cycles are estimated from CPU time: the measured clock rate */     \
-    INTEGER(lost)
+    INTEGER(lost)                                                                                  \
+    INTEGER(weight) /* of all its samples; only in a sum of profiles */
 
 // The sampled call stacks, as a tree.
 #define FRAME_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                    \

@@ -102,6 +102,8 @@ static struct site *site_new(struct sites *sites, struct place place)
     Dwarf_Frame *frame = module_frame_at(place);
     if (is_in_trampoline(place))
         make_trampoline_rules(&head, rules);
+    else if (module_starts_go_stacks(place))
+        head.kind = SITE_OUTERMOST;
     else if (frame)
         read_rules(sites, frame, &head, rules);
     free(frame);

@@ -11,7 +11,7 @@ local COLLECTOR_BITS = { counts = 1, totals = 2, samples = 4, cache = 8, heap = 
 local DEFAULT_NEEDS = { "counts", "totals", "samples" }
 
 -- With a note on one of these topics, luacpi itself left a run out, and the note says why.
-local EXCUSES = { ["side effect"] = true, interrupted = true, ["not sampled"] = true }
+local EXCUSES = collections.set({ "side effect", "interrupted", "not sampled", "one launch" })
 local LATER_RUNS = { samples = true, heap = true }
 
 ---@type luacpi.LoadedScript[]
@@ -24,6 +24,7 @@ local function print_to_report(...)
     texts[index] = tostring(texts[index])
   end
   session.stream:write(table.concat(texts, "\t") .. "\n")
+  session.prints = session.prints + 1
 end
 
 ---@param note fun(text: string)
@@ -137,7 +138,7 @@ local function run(loaded, profile)
   set_up(loaded)
   check_needs(loaded, profile)
   io.output(session.stream)
-  session.created = {}
+  session.created, session.prints = {}, 0
   local result = script.call(loaded, loaded.definition.report, profile, loaded.values)
   for _, file in ipairs(session.created) do
     if io.type(file) == "file" then

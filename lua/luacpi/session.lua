@@ -6,8 +6,9 @@
 ---@field default_input? boolean whether this is `luacpi report` without -i
 ---@field default_output? boolean whether this is `luacpi report` without -o
 ---@field created file*[] the files that the running script created
+---@field prints integer how often it has called `print`
 ---@field filter? luacpi.Filter
 ---@field note fun(text: string) advice on standard error, unless --quiet
-local session = { stream = io.stderr, folder = ".", created = {} }
+local session = { stream = io.stderr, folder = ".", created = {}, prints = 0 }
 
 return session

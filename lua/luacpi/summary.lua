@@ -92,7 +92,7 @@ local function add_notes(profile, add)
   if topics["side effect"] and not profile.collectors.samples then
     add("", SIDE_EFFECT_ADVICE)
   end
-  local was_cut_short = topics["side effect"] or topics.interrupted
+  local was_cut_short = topics["side effect"] or topics.interrupted or topics["one launch"]
   return was_cut_short or topics["no ptrace"] or topics["not sampled"] or false
 end
 
@@ -141,6 +141,10 @@ function summary.notices(profile, add)
   local is_explained = add_notes(profile, add)
   add_disagreements(profile, add)
   add_advice(profile, add, is_explained)
+  local ranks = profile:ranks()[1] and require("luacpi.rank_report").sentence(profile)
+  if ranks then
+    add("Ranks", ranks)
+  end
   if profile.collectors.cache then
     add("Caches", simulated.sentence(profile))
   end

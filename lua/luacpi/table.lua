@@ -1,10 +1,12 @@
 -- Prints rows as aligned columns that fit the page.
+local session = require("luacpi.session")
 local text = require("luacpi.text")
 
 local layout = {}
 
 local GAP = "  "
 local MISSING = "-"
+local ROOMY_TABLE = 5 -- lines: an empty one, the title, the header and two rows
 local COMFORTABLE, NARROWEST = 22, 8 -- widths for a column of names
 
 ---@class luacpi.Column
@@ -106,7 +108,8 @@ end
 ---@param title string? goes above it, after an empty line
 ---@param rows any[]
 ---@param columns luacpi.Column[]
-function layout.print(title, rows, columns)
+---@param is_tight boolean? whether to do without that line
+function layout.print(title, rows, columns, is_tight)
   if #rows == 0 then
     return
   end
@@ -116,7 +119,7 @@ function layout.print(title, rows, columns)
   end
   fit(filled, text.page_width())
   if title then
-    print("\n" .. text.paint(text.escape(title), "bold"))
+    print((is_tight and "" or "\n") .. text.paint(text.escape(title), "bold"))
   end
   print_line(filled, function(column) return column.title, "dim" end)
   for index, row in ipairs(rows) do
@@ -127,6 +130,38 @@ function layout.print(title, rows, columns)
       end
       return column.cells[index], style
     end)
+  end
+end
+
+---@class luacpi.Section
+---@field title string
+---@field rows any[]
+---@field columns luacpi.Column[]
+
+---Prints tables with as many of their rows as the screen still has room for, and one at least.
+---Each keeps about the same part of its rows.
+---@param sections luacpi.Section[]
+function layout.print_on_screen(sections)
+  local room, tables, shown = text.page_height() - session.prints, 0, {}
+  for _, section in ipairs(sections) do
+    shown[section] = math.min(#section.rows, 1)
+    tables = tables + shown[section]
+  end
+  local is_tight = room < ROOMY_TABLE * tables
+  for _ = 1, room - tables * (is_tight and 3 or 4) do
+    local neediest, least = nil, 1.0
+    for _, section in ipairs(sections) do
+      if shown[section] < least * #section.rows then
+        neediest, least = section, shown[section] / #section.rows
+      end
+    end
+    if neediest then
+      shown[neediest] = math.min(shown[neediest] + 1, #neediest.rows)
+    end
+  end
+  for _, section in ipairs(sections) do
+    local rows = table.move(section.rows, 1, shown[section], 1, {})
+    layout.print(section.title, rows, section.columns, is_tight)
   end
 end
 

@@ -6,6 +6,7 @@ local text = {}
 
 local FEWEST_SAMPLES = 4
 
+local PLAIN_HEIGHT = 32
 local PLAIN_WIDTH = 100 -- where no terminal says otherwise
 local STYLES = { bold = 1, dim = 2, red = 31, green = 32, yellow = 33, blue = 34, cyan = 36 }
 
@@ -73,6 +74,13 @@ function text.decode(bytes)
   return bytes:find("\r", 1, true) and bytes:gsub("\r\r?\n", "\n"):gsub("\r", "\n") or bytes
 end
 
+---@param word string
+---@return string # quoted, if a shell would need that
+function text.shell_word(word)
+  return word:find("^[%w%%+,./:=@_\x80-\xff-]+$") and word
+    or "'" .. word:gsub("'", [['\'']]) .. "'"
+end
+
 ---@param value string escaped text
 ---@return integer # terminal columns
 function text.width(value)
@@ -124,15 +132,21 @@ end
 
 ---@return integer # the columns that a report may fill: the terminal's, or $COLUMNS, or 100
 function text.page_width()
-  local width = native.terminal_width(session.stream) or 0
+  local width = native.terminal_size(session.stream) or 0
   width = width > 0 and width or math.tointeger(tonumber(os.getenv("COLUMNS") or "")) or 0
   return width > 0 and width or PLAIN_WIDTH
+end
+
+---@return integer # the lines that fit on one screen: the terminal's less two for prompts, or 32
+function text.page_height()
+  local _, height = native.terminal_size(session.stream)
+  return (height or 0) > 0 and height - 2 or PLAIN_HEIGHT
 end
 
 local coloured = setmetatable({}, {
   __index = function(known, stream)
     local refused = (os.getenv("NO_COLOR") or "") ~= "" or os.getenv("TERM") == "dumb"
-    known[stream] = not refused and native.terminal_width(stream) ~= nil
+    known[stream] = not refused and native.terminal_size(stream) ~= nil
     return known[stream]
   end,
 })

@@ -38,7 +38,8 @@ function native.sort(ids, direction, ...) end
 
 ---@param file file*
 ---@return integer? columns nil unless it is a terminal, and 0 if that does not know its size
-function native.terminal_width(file) end
+---@return integer? rows
+function native.terminal_size(file) end
 
 ---Like `io.open(path, "w")`, but closing the file raises an error if any write failed.
 ---@param path string

@@ -98,6 +98,14 @@ function Scannable:scan(level, listing) end
 ---@field topic string "side effect", "not counted", ...
 ---@field text string
 
+---@class luacpi.Rank
+---@field rank integer
+---@field host string
+---@field executed integer?
+---@field cycles integer?
+---@field cpi number?
+---@field wall_ns integer? of its sampled run
+
 ---@class luacpi.Profile: luacpi.Code, luacpi.Scannable, luacpi.HeapOwner
 ---@field command string the command line, quoted for a shell
 ---@field arguments string[] its words
@@ -112,6 +120,8 @@ function Scannable:scan(level, listing) end
 ---@field lost_samples integer?
 ---@field event_names string[] the keys of each row's `events`
 ---@field exit_status integer? 128+N after signal N
+---@field job_size integer? the number of ranks that the launcher started
+---@field ranks fun(self): luacpi.Rank[] in order; none unless a launcher started every run
 ---@field counted_runs integer
 ---@field sampled_runs integer
 ---@field wall_ns integer? the mean of the sampled runs, which ran at full speed
@@ -157,6 +167,7 @@ function Profile:stacks(listing) end
 ---@field version integer 0, or N for code that was the Nth replacement at its address
 ---@field stub boolean whether it is a PLT entry
 ---@field calls integer? tail calls included; nil without `counts`, and within a thread or process
+---@field cycles_by_rank table<integer, integer>? by the number of each rank of a parallel job
 ---@field file string? of its entry
 ---@field line integer?
 local Function = {}

@@ -28,6 +28,13 @@ t.test("Go, with preemption", function()
   needs("go")
   t.ok("GOCACHE=$PWD/cache go build -o program " .. sources .. "/preempted.go", SECONDS)
   check("./program", 1000)
+  local whole = t.query([[local share = 0
+    for _, stack in ipairs(profile:stacks()) do
+      local is_whole = not stack.truncated and stack.frames[1].func.name:find("^runtime%.goexit")
+      share = share + (is_whole and stack.share or 0)
+    end
+    print(share)]])
+  t.between(tonumber(whole[1]), 0.7, 1.001, "the share of whole goroutine stacks")
 end)
 
 t.test("Rust", function()

@@ -174,6 +174,20 @@ t.test("scripts load other profiles, and cannot lose a write", function()
   t.contains(refusal("luacpi report full.lua"), "cannot write luacpi.out/full: No space left")
 end)
 
+t.test("report.lua fits one screen", function()
+  analysis.record("stalls")
+  local function lines(output)
+    t.contains(output, "Functions")
+    t.contains(output, "Blocks")
+    return select(2, output:gsub("\n", ""))
+  end
+  t.equal(lines(t.ok("luacpi report")), 32)
+  for _, rows in ipairs({ 24, 30, 40 }) do
+    t.equal(lines(require("recordings").on_terminal(rows, "luacpi report").out), rows - 2)
+  end
+  t.between(lines(t.ok("luacpi report --top 10")), 50, 70)
+end)
+
 t.test("--filter chooses rows and leaves totals alone", function()
   record_counts()
   local query = [[return {

@@ -219,6 +219,15 @@ t.test("threads and processes have rows of their own", function()
   analysis.check_sums()
 end)
 
+t.test("the start of a thread makes no loop", function()
+  analysis.record("threads", "", "--collect counts")
+  t.equal(ask([[local loops = {}
+    for _, func in ipairs(profile:functions()) do
+      loops[#loops + 1] = func.name:find("clone3?$") and #func:loops() or nil
+    end
+    return loops[1] ]]), 0)
+end)
+
 t.test("a limit gives the start of the full list", function()
   t.not_in_guest("it is slow, and the same on every architecture")
   t.ok("seq 200000 > numbers && luacpi record -- sort -R numbers > /dev/null")

@@ -158,7 +158,7 @@ function agreement.build(analysis)
   self.reasons, self.listed, self.doubts = {}, {}, {}
   local counted, sampled = analysis.runs.counted[1], analysis.runs.sampled[1]
   if counted and sampled and counted ~= sampled then
-    self.everywhere = compare_runs(self)
+    self.everywhere = analysis.runs.misfit or compare_runs(self)
     self.reasons = self.everywhere and { self.everywhere } or self.reasons
   end
   return self

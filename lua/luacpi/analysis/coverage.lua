@@ -7,6 +7,7 @@ local text = require("luacpi.text")
 local coverage = {}
 
 local HIGHEST_IPC = 12
+local HIGHEST_CPI = 10 -- that a call may have, and still be taken for the twin of a counted one
 local LONG_STRETCH = 200 -- instructions between calls, in which a sample must land if one is due
 
 ---Whether so many samples of so many are over the tolerance by more than chance.
@@ -15,6 +16,44 @@ local LONG_STRETCH = 200 -- instructions between calls, in which a sample must l
 ---@return boolean
 local function is_significant(some, all)
   return some > 3 and some - math.sqrt(some) > outcomes.TOLERANCE * all
+end
+
+---@param analysis luacpi.Analysis
+---@param func integer
+---@return integer[] edges the calls that led to it, also by way of tail calls
+local function calls_to(analysis, func)
+  local graph, edges, queue, seen = analysis.graph, {}, { func }, { [func] = true }
+  for _, callee in ipairs(queue) do
+    for _, edge in ipairs(analysis.calls.incoming[callee]) do
+      local caller = analysis.functions.of[graph.from[edge]]
+      if graph.kind[edge] == "call" then
+        edges[#edges + 1] = edge
+      elseif not seen[caller] then
+        queue[#queue + 1], seen[caller] = caller, true
+      end
+    end
+  end
+  return edges
+end
+
+---A compiler may copy a call into both arms of a branch. So an uncounted call does no new work if
+---it stands in for a counted one: of the same caller and callee, large enough, and never sampled.
+---@param analysis luacpi.Analysis
+---@return fun(node: integer): boolean # of the callee
+local function twin_finder(analysis)
+  local graph, of, block_of = analysis.graph, analysis.functions.of, analysis.stacks.block
+  local is_sampled = collections.set(block_of)
+  local calls = collections.memo(function(func) return calls_to(analysis, func) end)
+  return function(node)
+    local parent, counted = analysis.skid.parent[node], 0
+    for _, edge in ipairs(calls[of[block_of[node]]]) do
+      local site = graph.from[edge]
+      if of[site] == of[block_of[parent]] and graph.count[edge] > 0 and not is_sampled[site] then
+        counted = counted + analysis.totals:weight_of_edge(edge)
+      end
+    end
+    return counted > 0 and analysis.scope:sums("subtree", "cycles")[parent] <= HIGHEST_CPI * counted
+  end
 end
 
 ---The nodes beneath a call that only the sampled run made. An outermost frame proves nothing, nor
@@ -29,9 +68,12 @@ local function nodes_beneath_uncounted_calls(analysis)
       and not all.counted:find(module, all.address[block] + 1)
       and analysis.tables.modules:get(module, "path") ~= "[generated]"
   end)
+  local has_twin = twin_finder(analysis)
   for node, parent in ipairs(analysis.skid.parent) do
     anchored[node] = anchored[parent] or all.count[block_of[node]] ~= nil
-    beneath[node] = beneath[parent] or anchored[parent] and is_new_call[block_of[parent]] or nil
+    beneath[node] = beneath[parent]
+      or anchored[parent] and is_new_call[block_of[parent]] and not has_twin(node)
+      or nil
   end
   return beneath
 end

@@ -6,6 +6,7 @@ local collections = require("luacpi.collections")
 ---@field tables luacpi.Tables
 ---@field filter luacpi.Filter?
 ---@field runs luacpi.Runs
+---@field ranks luacpi.Ranks
 ---@field modules luacpi.Modules
 ---@field threads luacpi.Threads
 ---@field symbols luacpi.Ranges

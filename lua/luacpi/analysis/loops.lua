@@ -55,6 +55,9 @@ local function unexplained_arrivals(analysis, block)
   local count, is_return_site = analysis.blocks.count[block], false
   for edge in graph:incoming(block) do
     local from, kind = graph.from[edge], graph.kind[edge]
+    if analysis.blocks.ending[from] == "system call" then
+      return 0, false -- a new thread or process starts here
+    end
     local unwinds = of[from] ~= of[block] and analysis.blocks.ending[from] == "indirect jump"
     count = (unwinds or kind == "call") and count or count - graph.count[edge]
     is_return_site = is_return_site or kind == "return"

@@ -23,6 +23,8 @@ local runs = {}
 ---@class luacpi.Runs: luacpi.RunGroup
 ---@field all luacpi.Run[]
 ---@field groups luacpi.RunGroup[]
+---@field by_rank luacpi.RunGroup[] in order; empty unless every run has a rank
+---@field misfit string? why the ranks of the launches cannot be paired
 ---@field events luacpi.Event[]
 ---@field event_names string[] of the further events
 ---@field collectors table<string, true?>
@@ -55,10 +57,44 @@ local function group_of(all)
   return group
 end
 
----Each merged recording stands alone if it can, since each may have had its own input and its own
----number of repeats. Recordings that need each other's runs are pooled.
 ---@param all luacpi.Run[]
----@param pooled luacpi.RunGroup
+---@return luacpi.RunGroup[]
+local function group_by_rank(all)
+  local members, groups = {}, {}
+  for _, run in ipairs(all) do
+    if not run.rank then
+      return {}
+    elseif run.collectors.counts or run.collectors.samples then
+      collections.append(members, run.rank, run)
+    end
+  end
+  local numbers = collections.keys(members)
+  table.sort(numbers)
+  for index, number in ipairs(numbers) do
+    groups[index] = group_of(members[number])
+  end
+  return groups
+end
+
+---@param result luacpi.Runs
+---@return string?
+local function find_misfit(result)
+  for _, group in ipairs(result.counted[1] and result.sampled[1] and result.by_rank or {}) do
+    local counted, sampled = group.counted[1], group.sampled[1]
+    if not counted or not sampled then
+      local reason = "rank %d was %s, and has no profile from the other launch"
+      return reason:format((counted or sampled).rank, counted and "counted" or "sampled")
+    elseif counted.ranks ~= sampled.ranks then
+      local reason = "the counted job had %s ranks, and the sampled job %s"
+      return reason:format(counted.ranks, sampled.ranks)
+    end
+  end
+end
+
+---Each merged recording stands alone if it can, since each may have had its own input and its own
+---number of repeats. Recordings that need each other's runs are paired by rank, or else pooled.
+---@param all luacpi.Run[]
+---@param pooled luacpi.Runs
 ---@return luacpi.RunGroup[]
 local function form_groups(all, pooled)
   local groups, first = {}, 1
@@ -66,7 +102,8 @@ local function form_groups(all, pooled)
     if last == #all or all[last + 1].source ~= run.source then
       local group = group_of(table.move(all, first, last, 1, {}))
       if #pooled.counted > 0 and (#group.counted == 0 or #group.sampled == 0) then
-        return { pooled }
+        local is_paired = pooled.by_rank[1] and pooled.sampled[1] and not pooled.misfit
+        return is_paired and pooled.by_rank or { pooled }
       end
       groups[#groups + 1], first = group, last + 1
     end
@@ -132,6 +169,8 @@ function runs.build(analysis)
   local result = group_of(all) --[[@as luacpi.Runs]]
   result.all, result.events, result.event_names = all, {}, {}
   result.arch = all[1] and all[1].arch or "unknown"
+  result.by_rank = group_by_rank(all)
+  result.misfit = find_misfit(result)
   result.groups = form_groups(all, result)
   result.collectors = {
     counts = #result.counted > 0 or nil,

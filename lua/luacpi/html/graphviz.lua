@@ -1,6 +1,8 @@
 -- Has Graphviz lay out graphs, in the background and in bounded time.
 local collections = require("luacpi.collections")
 local native = require("luacpi.native")
+local session = require("luacpi.session")
+local text = require("luacpi.text")
 
 local graphviz = {}
 
@@ -10,7 +12,7 @@ local NOT_FOUND = 127
 
 -- The shell holds the output, so that dot never waits for it to be read.
 local COMMAND = [[
-exec <%s 2>/dev/null; rm %s; ulimit -c 0; ulimit -t %d
+exec <%s 2>/dev/null; rm -- %s; ulimit -c 0; ulimit -t %d
 output=$(dot -Tdot); status=$?; printf %%s "$output"; exit $status]]
 
 ---@param list string?
@@ -43,12 +45,17 @@ end
 
 ---@param graphs string[]
 ---@param first integer
----@return file* # the output of dot for that graph and those after it
+---@return file*? # the output of dot for that graph and those after it; nil without a shell
 local function run_dot(graphs, first)
-  local path = os.tmpname()
+  local path = ("%s/.graphs-%x"):format(session.folder, math.random(0)) -- /tmp may be missing
   local file = assert(native.create(path))
   file:write(table.concat(graphs, "", first)):close()
-  return assert(io.popen(COMMAND:format(path, path, LEAST_SECONDS + #graphs // GRAPHS_A_SECOND)))
+  local word, seconds = text.shell_word(path), LEAST_SECONDS + #graphs // GRAPHS_A_SECOND
+  local pipe = io.popen(COMMAND:format(word, word, seconds))
+  if not pipe then
+    os.remove(path)
+  end
+  return pipe
 end
 
 ---If dot crashes or times out, a new one goes on from there. A graph that fails even as the first
@@ -58,6 +65,9 @@ end
 function graphviz.start(graphs)
   local pipe = graphs[1] and run_dot(graphs, 1) ---@type file*?
   return function()
+    if graphs[1] and not pipe then
+      return nil
+    end
     local layouts, done, failures = {}, 0, 0
     while pipe do
       local done_before = done

@@ -42,6 +42,10 @@ function fields.calls(row)
   return not scope.threads and row.executed and scope.analysis.calls.count[row._id] or nil
 end
 
+function fields.cycles_by_rank(row)
+  return not row._scope.threads and row._scope.analysis.ranks:cycles_of(row._id) or nil
+end
+
 local methods = { callers = call.callers_of, scan = code.scan }
 
 function methods.callees(row)

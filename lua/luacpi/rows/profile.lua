@@ -6,6 +6,7 @@ local collections = require("luacpi.collections")
 local costs = require("luacpi.rows.costs")
 local part = require("luacpi.rows.part")
 local runs = require("luacpi.analysis.runs")
+local shell_word = require("luacpi.text").shell_word
 
 local profile = {}
 
@@ -22,6 +23,7 @@ local fields = {
   arguments = function(row) return row.tables.arguments:column("text") end,
   engine = function(row) return (runs_of(row).counted[1] or {}).engine end,
   sampler = function(row) return (runs_of(row).sampled[1] or {}).sampler end,
+  job_size = function(row) return (runs_of(row).all[1] or {}).ranks end,
   counted_runs = function(row) return #runs_of(row).counted end,
   sampled_runs = function(row) return #runs_of(row).sampled end,
   disagreements = function(row) return row._scope.analysis.agreement.reasons end,
@@ -39,8 +41,7 @@ end
 function fields.command(row)
   local words = row.arguments
   for index, word in ipairs(words) do
-    words[index] = word:find("^[%w%%+,./:=@_\x80-\xff-]+$") and word
-      or "'" .. word:gsub("'", [['\'']]) .. "'"
+    words[index] = shell_word(word)
   end
   return table.concat(words, " ")
 end
@@ -65,9 +66,10 @@ function fields.caches(row)
 end
 
 function fields.notes(row)
-  local notes = {}
-  for index, topic, text in row.tables.notes:rows("topic", "text") do
-    notes[index] = { topic = topic, text = text }
+  local notes, has_further_launch = {}, #runs_of(row).all > math.max(#runs_of(row).by_rank, 1)
+  for _, topic, text in row.tables.notes:rows("topic", "text") do
+    notes[#notes + 1] = (topic ~= "one launch" or not has_further_launch)
+      and { topic = topic, text = text } or nil
   end
   return notes
 end
@@ -103,6 +105,11 @@ end
 function methods.regions(row, options)
   local ids = collections.sequence(#row._scope.analysis.regions.all)
   return part.list(row, "region", ids, options)
+end
+
+function methods.ranks(row)
+  local all = row._scope.analysis.ranks.all
+  return table.move(all, 1, #all, 1, {})
 end
 
 function methods._inner_scope(row)

@@ -175,6 +175,28 @@ SEPARATE static void other_path(void)
     }
 }
 
+// As when a compiler copies a call into both arms of a branch.
+SEPARATE static void twin_calls(void)
+{
+    if (is_first_run()) {
+        steady();
+        __asm__ volatile("nop");
+    } else {
+        steady();
+        __asm__ volatile("nop; nop");
+    }
+}
+
+SEPARATE static void further_call(void)
+{
+    int is_first = is_first_run();
+    steady();
+    if (!is_first) {
+        steady();
+        __asm__ volatile("nop");
+    }
+}
+
 SEPARATE static void cached(void)
 {
     SQUARE(is_first_run() ? 10L * CHUNK * CHUNKS : 1);
@@ -206,6 +228,7 @@ int main(int count, char **words)
         CHOICE(yields),         CHOICE(times_trials),    CHOICE(stamps_items),
         CHOICE(other_path),     CHOICE(cached),          CHOICE(other_status),
         CHOICE(other_output),   CHOICE(spins_on_getter), CHOICE(follows_helper),
+        CHOICE(twin_calls),     CHOICE(further_call),
     };
     steady();
     for (size_t index = 0; index < sizeof choices / sizeof *choices; index++)
