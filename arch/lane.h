@@ -3,14 +3,13 @@
 
 // A lane is one thread's. Fields that the tracer polls have cache lines of their own.
 #define LANE_SAVED 0 // registers that copied code has borrowed
-#define LANE_EXECUTED 64
-#define LANE_CURSOR 72
-#define LANE_SITE 80
-#define LANE_TARGET 88
-#define LANE_DIRECTORY 96
-#define LANE_LOG 104
-#define LANE_PROGRAM_VALUE 112
-#define LANE_CALL_TIME 120
+#define LANE_CURSOR 64
+#define LANE_SITE 72
+#define LANE_TARGET 80
+#define LANE_DIRECTORY 88
+#define LANE_LOG 96
+#define LANE_PROGRAM_VALUE 104
+#define LANE_CALL_TIME 112
 #define LANE_REQUEST 128
 #define LANE_PATIENCE 132
 #define LANE_ANSWER 136
@@ -23,8 +22,12 @@
 #define LANE_FEED_WRITTEN 384
 #define LANE_FEED_READ 448
 #define LANE_STAGE 512
-#define LANE_SYSCALLS 768
+#define LANE_EXECUTED 768
+#define LANE_SYSCALLS 1024
 #define LANE_COUNTERS (LANE_SYSCALLS + 0x10000)
+
+// The running count of instructions is a sum, since additions to one cell would wait for each other.
+#define EXECUTED_CELLS 4
 
 // What a thread can ask of the tracer.
 #define REQUEST_LINK 1   // LANE_SITE is LINK_SITE plus the number of a link that has no target yet
@@ -65,8 +68,7 @@
 
 struct lane_memory {
     uint64_t saved[8];
-    uint64_t executed; // the running count of instructions, less what is pending
-    uint64_t cursor;   // where the next record of the log goes
+    alignas(64) uint64_t cursor;   // where the next record of the log goes
     uint32_t site;
     uint64_t target;
     _Atomic uint64_t directory;
@@ -88,6 +90,7 @@ struct lane_memory {
     alignas(64) _Atomic uint64_t feed_written;
     alignas(64) _Atomic uint64_t feed_read;
     alignas(64) uint64_t stage[32]; // words of the next record
+ uint64_t executed[EXECUTED_CELLS]; // less what is pending
 
     alignas(256) uint8_t syscalls[0x10000]; // nonzero for the calls that must trap
     uint64_t counters[];

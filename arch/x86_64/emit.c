@@ -86,9 +86,14 @@ void emit_count(struct emitter *emitter, uint32_t counter, unsigned live_flags)
         with_memory(emitter, WIDE, OP_GROUP_5, EXT_INC, cell);
 }
 
+static struct memory executed_cell(unsigned turn)
+{
+    return in_lane(LANE_EXECUTED + turn % EXECUTED_CELLS * (int64_t)sizeof(uint64_t));
+}
+
 void emit_add_executed(struct emitter *emitter, int32_t amount, unsigned live_flags)
 {
-    struct memory cell = in_lane(LANE_EXECUTED);
+    struct memory cell = executed_cell(emitter->additions++);
     if (live_flags)
         add_keeping_flags(emitter, cell, amount);
     else if (fits_8(amount))
@@ -101,8 +106,12 @@ void emit_log(struct emitter *emitter, uint32_t number)
 {
     borrow(emitter, RCX);
     borrow(emitter, R11);
-    load(emitter, RCX, in_lane(LANE_CURSOR));
-    load(emitter, R11, in_lane(emitter->logs_feed ? LANE_FEED_CURSOR : LANE_EXECUTED));
+    load(emitter, R11, emitter->logs_feed ? in_lane(LANE_FEED_CURSOR) : executed_cell(0));
+    for (unsigned cell = 1; cell < EXECUTED_CELLS && !emitter->logs_feed; cell++) {
+        load(emitter, RCX, executed_cell(cell));
+        lea(emitter, R11, (struct memory){.base = R11, .index = RCX});
+    }
+ load(emitter, RCX, in_lane(LANE_CURSOR));
     store(emitter, at(RCX, 0), R11);
     with_memory(emitter, NARROW, OP_STORE, RSP, at(RCX, 8));
     store_32(emitter, at(RCX, 12), number);

@@ -19,15 +19,17 @@ static inline struct memory at(enum reg base, int64_t displacement)
     return (struct memory){.base = base, .index = NO_REG, .displacement = displacement};
 }
 
+// Spelled relative to %eip, which wraps at 32 bits and so reaches any offset from anywhere. Zen 5
+// forwards a store to a load at once in this form, and in 7 cycles at an absolute address.
 static inline struct memory in_lane(int64_t offset)
 {
-    return (struct memory){
-        .base = NO_REG, .index = NO_REG, .in_lane = true, .displacement = offset};
+    return (struct memory){.base = RIP, .index = NO_REG, .in_lane = true, .displacement = offset};
 }
 
 enum {
     PREFIX_FS = 0x64,
     PREFIX_GS = 0x65,
+    PREFIX_NARROW_ADDRESS = 0x67,
     REX = 0x40,
     REX_W = 8,
     REX_R = 4,
@@ -136,6 +138,8 @@ static inline void with_immediate(struct emitter *emitter, enum width width, uns
 {
     if (memory.in_lane)
         put_byte(emitter, PREFIX_GS);
+    if (memory.in_lane && memory.base == RIP)
+        put_byte(emitter, PREFIX_NARROW_ADDRESS);
     put_opcode(emitter,
                width | (field & 8 ? REX_R : 0) | (memory.index & 8 ? REX_X : 0) |
                    (memory.base & 8 ? REX_B : 0),

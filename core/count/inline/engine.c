@@ -70,6 +70,14 @@ static void note_move(struct lane *lane, struct block *block, int64_t change)
     map_slot(&lane->moves, (uintptr_t)block, 0)->number += change;
 }
 
+static int64_t running_count(const struct lane *lane)
+{
+    uint64_t sum = 0;
+    for (size_t cell = 0; cell < EXECUTED_CELLS; cell++)
+        sum += lane->memory->executed[cell];
+    return (int64_t)sum;
+}
+
 static bool enter(struct counted_thread *thread, struct region *region, struct span *span)
 {
     (void)region;
@@ -86,7 +94,7 @@ static bool enter(struct counted_thread *thread, struct region *region, struct s
 
     note_move(lane, block, 1);
     lane->span = span;
-    lane->memory->executed = thread->executed - span->instructions - block->pending;
+    lane->memory->executed[0] += thread->executed - span->instructions - block->pending - running_count(lane);
     struct registers *registers = thread_change_registers(thread->thread);
     lane->memory->program_value = registers_lane(registers);
     simulate_refresh(thread);
@@ -216,7 +224,7 @@ static void leave_at(struct counted_thread *thread, struct position position,
     if (!block)
         return;
     note_move(lane, block, -1);
-    thread->executed = (int64_t)lane->memory->executed + block->pending +
+    thread->executed = running_count(lane) + block->pending +
                        (thread->stack ? call_stack_take_bias(thread->stack) : 0);
     if (block->span) {
         thread->executed += block->span->instructions;
