@@ -2,6 +2,8 @@
 // exception, a switch of stacks) is noticed at the jump or return that lands further out.
 #include "count/call_stack.h"
 
+enum { NEAR = 1024, LONG_CHAIN = 8 };
+
 enum frame_kind {
     FRAME_CALL,
     FRAME_TAIL,   // a jump to another function; it ends with the call beneath it
@@ -11,10 +13,9 @@ enum frame_kind {
 
 struct frame {
     struct function *caller;
-    struct call *call;             // NULL for a frame that no instruction made
-    struct total *total, *outer;   // `total` is NULL where the call is already open further out
-    uint64_t executed, caller_own; // when it began
-    uint32_t sp;                   // as it will be after the return
+    struct call *call;           // NULL for a frame that no instruction made
+    struct total *total, *outer; // `total` is NULL where the call is already open further out
+    uint32_t sp;                 // as it will be after the return
     enum frame_kind kind;
 };
 
@@ -35,16 +36,22 @@ static bool is_below(uint32_t sp, uint32_t other)
     return (int32_t)(sp - other) < 0;
 }
 
-static void unmount(struct call_stack *stack)
+// A row that knows its outer one is added to that at the end.
+static inline void close_total(const struct frame *frame)
 {
-    VEC_EACH (frame, &stack->frames) {
-        if (frame->total) {
-            frame->caller_own -= frame->caller->own;
-            frame->caller->open = NULL;
-            frame->call->open = false;
-        }
+    struct total *total = frame->total;
+    frame->caller->open = frame->outer;
+    frame->call->open = false;
+    if (!total->outer) {
+        frame->outer->own += total->own - total->own_passed_on;
+        total->own_passed_on = total->own;
     }
-    stack->totals->mounted = NULL;
+}
+
+static inline void open_total(const struct frame *frame)
+{
+    frame->caller->open = frame->total;
+    frame->call->open = true;
 }
 
 static void mount(struct call_stack *stack)
@@ -52,56 +59,57 @@ static void mount(struct call_stack *stack)
     struct call_stack *mounted = stack->totals->mounted;
     if (mounted == stack)
         return;
-    if (mounted)
-        unmount(mounted);
-    VEC_EACH (frame, &stack->frames) {
-        if (frame->total) {
-            frame->caller_own += frame->caller->own;
-            frame->caller->open = frame->total;
-            frame->call->open = true;
-        }
-    }
+    for (size_t index = mounted ? mounted->frames.count : 0; index-- > 0;)
+        if (mounted->frames.items[index].total)
+            close_total(&mounted->frames.items[index]);
+    VEC_EACH (frame, &stack->frames)
+        if (frame->total)
+            open_total(frame);
     stack->totals->mounted = stack;
 }
 
-static inline void advance(struct call_stack *stack, uint64_t executed)
+static void advance(struct call_stack *stack, uint64_t executed)
 {
-    stack->current->own += executed - stack->executed;
+    stack->current->open->own += executed - stack->executed;
     stack->executed = executed;
 }
 
-static inline void push(struct call_stack *stack, enum frame_kind kind, struct call *call,
-                        uint32_t sp)
+// Given a frame's caller and call, starts to add up what runs beneath it.
+static inline void begin(struct totals *totals, struct frame *frame, uint64_t executed)
 {
-    VEC_RESERVE(&stack->frames, stack->frames.count + 1);
-    struct frame *frame = &stack->frames.items[stack->frames.count++];
-    struct function *caller = frame->caller = stack->current;
-    frame->call = call;
-    frame->sp = sp;
-    frame->kind = kind;
+    struct call *call = frame->call;
     frame->total = NULL;
-    stack->current = call ? call->callee : &stack->totals->nowhere;
     if (!call || call->open)
         return;
-    if (!call->recent || call->recent->outer != caller->open)
-        call->recent = totals_row(stack->totals, caller->open, call);
-    call->open = true;
-    frame->outer = caller->open;
-    frame->total = caller->open = call->recent;
-    frame->executed = stack->executed;
-    frame->caller_own = caller->own;
+    frame->outer = frame->caller->open;
+    if (call->recent->outer != frame->outer)
+        call->recent = totals_row(totals, frame->outer, call);
+    frame->total = call->recent;
+    frame->total->beneath -= executed;
+    open_total(frame);
 }
 
-static inline void pop(struct call_stack *stack)
+static inline void end(const struct frame *frame, uint64_t executed)
 {
-    struct frame *frame = &stack->frames.items[--stack->frames.count];
-    stack->current = frame->caller;
     if (!frame->total)
         return;
-    frame->total->beneath += stack->executed - frame->executed;
-    frame->total->own += frame->caller->own - frame->caller_own;
-    frame->caller->open = frame->outer;
-    frame->call->open = false;
+    frame->total->beneath += executed;
+    close_total(frame);
+}
+
+static void push(struct call_stack *stack, enum frame_kind kind, struct call *call, uint32_t sp)
+{
+    VEC_PUSH(&stack->frames,
+             (struct frame){.caller = stack->current, .call = call, .sp = sp, .kind = kind});
+    begin(stack->totals, &VEC_LAST(&stack->frames), stack->executed);
+    stack->current = call ? call->callee : totals_nowhere(stack->totals);
+}
+
+static void pop(struct call_stack *stack)
+{
+    const struct frame *frame = &stack->frames.items[--stack->frames.count];
+    stack->current = frame->caller;
+    end(frame, stack->executed);
 }
 
 static void reopen(struct call_stack *stack, const struct frame *frames, size_t count)
@@ -119,12 +127,12 @@ static void free_frames(frame_list *frames)
     free(frames);
 }
 
-static void suspend(struct call_stack *stack, size_t first, size_t end)
+static void suspend(struct call_stack *stack, size_t first, size_t limit)
 {
-    if (first == end)
+    if (first == limit)
         return;
     frame_list *frames = NEW(frame_list);
-    for (size_t index = first; index < end; index++)
+    for (size_t index = first; index < limit; index++)
         VEC_PUSH(frames, stack->frames.items[index]);
     union map_value *slot = map_slot(&stack->suspended, VEC_LAST(frames).sp, 0);
     free_frames(slot->pointer);
@@ -134,10 +142,10 @@ static void suspend(struct call_stack *stack, size_t first, size_t end)
 // Pops all but `kept` frames. Those of other stacks may be wanted again.
 static void unwind(struct call_stack *stack, size_t kept)
 {
-    for (size_t end = stack->frames.count; stack->frames.count > kept; pop(stack)) {
+    for (size_t limit = stack->frames.count; stack->frames.count > kept; pop(stack)) {
         if (VEC_LAST(&stack->frames).kind == FRAME_SWITCH) {
-            suspend(stack, stack->frames.count, end);
-            end = stack->frames.count - 1;
+            suspend(stack, stack->frames.count, limit);
+            limit = stack->frames.count - 1;
         }
     }
 }
@@ -174,7 +182,7 @@ static bool return_to_suspended_call(struct call_stack *stack, uint32_t sp)
 // Whether the stack pointer is so little above the innermost call that it must be on that stack.
 static bool has_just_left(const struct call_stack *stack, uint32_t sp)
 {
-    enum { NEAR = 1024 };
+
     const struct frame *top = &VEC_LAST(&stack->frames);
     return (top->kind == FRAME_CALL || top->kind == FRAME_TAIL) && sp - top->sp < NEAR;
 }
@@ -198,7 +206,7 @@ static void follow_odd_return(struct call_stack *stack, uint32_t sp)
 // A jump into the middle of a function resumes the activation whose part of the stack holds `sp`.
 static bool resume_caller(struct call_stack *stack, const struct function *function, uint32_t sp)
 {
-    if (!function->open)
+    if (function->open == &function->none)
         return false;
     for (size_t index = stack->frames.count - 1; index > 0; index--) {
         const struct frame *frame = &stack->frames.items[index], *beneath = frame - 1;
@@ -233,14 +241,14 @@ static void follow_jump(struct call_stack *stack, struct call *call, uint32_t sp
         !call->to_entry && (resume_caller(stack, call->callee, sp) ||
                             return_to_suspended_call(stack, sp) || drop_dead_frames(stack, sp));
     // An endless chain of tail calls needs a frame only for each edge in it.
-    if (!unwound && !call->open) {
-        const struct frame *top = &VEC_LAST(&stack->frames);
+    const struct frame *top = &VEC_LAST(&stack->frames);
+    bool chained = stack->frames.count > LONG_CHAIN && top[-LONG_CHAIN].sp == top->sp;
+    if (!unwound && !(call->open && chained))
         push(stack, FRAME_TAIL, call, top->kind == FRAME_SWITCH ? sp + CALL_PUSHES + 1 : top->sp);
-    }
     stack->current = call->callee;
 }
 
-static inline void follow_return(struct call_stack *stack, uint32_t sp)
+static void follow_return(struct call_stack *stack, uint32_t sp)
 {
     while (VEC_LAST(&stack->frames).kind == FRAME_TAIL && VEC_LAST(&stack->frames).sp == sp)
         pop(stack);
@@ -250,8 +258,7 @@ static inline void follow_return(struct call_stack *stack, uint32_t sp)
         follow_odd_return(stack, sp);
 }
 
-static inline void follow_call(struct call_stack *stack, const struct transfer_type *type,
-                               uint32_t sp)
+static void follow_call(struct call_stack *stack, const struct transfer_type *type, uint32_t sp)
 {
     uint32_t sp_before = sp + CALL_PUSHES;
     // Where a call pushes nothing, a callee can call with the stack pointer that it was given.
@@ -260,25 +267,82 @@ static inline void follow_call(struct call_stack *stack, const struct transfer_t
     push(stack, FRAME_CALL, type->call, sp_before);
 }
 
+static void follow_any(struct call_stack *stack, const struct transfer *transfer)
+{
+    const struct transfer_type *type = &stack->totals->types.items[transfer->number];
+    if (type->kind == TRANSFER_UNSEEN)
+        totals_work_out_type(stack->totals, transfer->number);
+    if (type->function)
+        stack->current = type->function;
+    stack->bias += type->executed_bias;
+    advance(stack, transfer->executed + stack->bias);
+
+    uint32_t sp = transfer->sp + type->sp_bias;
+    if (type->kind == TRANSFER_RETURN)
+        follow_return(stack, sp);
+    else if (type->kind == TRANSFER_CALL)
+        follow_call(stack, type, sp);
+    else
+        follow_jump(stack, type->call, sp);
+}
+
+// Follows the transfers that compilers make, with its state in registers, and returns the first
+// other one. There is room for a frame for each.
+static const struct transfer *follow_usual(struct call_stack *stack,
+                                           const struct transfer *transfer,
+                                           const struct transfer *limit)
+{
+    const struct transfer_type *types = stack->totals->types.items;
+    struct frame *top = &VEC_LAST(&stack->frames);
+    struct function *current = stack->current;
+    uint64_t bias = stack->bias, before = stack->executed;
+    for (; transfer < limit; transfer++) {
+        const struct transfer_type *type = &types[transfer->number];
+        struct function *function = type->function ? type->function : current;
+        uint64_t executed = transfer->executed + bias + type->executed_bias;
+        uint32_t sp = transfer->sp + type->sp_bias;
+        if (type->kind == TRANSFER_RETURN) {
+            const struct frame *call = top - (top->kind == FRAME_TAIL);
+            if (call->kind != FRAME_CALL || call->sp != sp)
+                break;
+            function->open->own += executed - before;
+            current = call->caller;
+            do
+                end(top, executed);
+            while (top-- != call);
+        } else {
+            bool calls = type->kind == TRANSFER_CALL;
+            if (calls ? sp + CALL_PUSHES - !CALL_PUSHES - top->sp < NEAR
+                      : type->kind != TRANSFER_JUMP || top->kind != FRAME_CALL ||
+                            !type->call->to_entry)
+                break;
+            function->open->own += executed - before;
+            top[1].sp = calls ? sp + CALL_PUSHES : top->sp;
+            top++;
+            top->kind = calls ? FRAME_CALL : FRAME_TAIL;
+            top->caller = function;
+            top->call = type->call;
+            current = top->call->callee;
+            begin(stack->totals, top, executed);
+        }
+        bias += type->executed_bias;
+        before = executed;
+    }
+    stack->frames.count = top + 1 - stack->frames.items;
+    stack->current = current;
+    stack->bias = (int64_t)bias;
+    stack->executed = before;
+    return transfer;
+}
+
 void call_stack_follow(struct call_stack *stack, const struct transfer *transfers, size_t count)
 {
     mount(stack);
-    for (const struct transfer *transfer = transfers; transfer < transfers + count; transfer++) {
-        const struct transfer_type *type = &stack->totals->types.items[transfer->number];
-        if (type->kind == TRANSFER_UNSEEN)
-            totals_work_out_type(stack->totals, transfer->number);
-        if (type->function)
-            stack->current = type->function;
-        stack->bias += type->executed_bias;
-        advance(stack, transfer->executed + stack->bias);
-
-        uint32_t sp = transfer->sp + type->sp_bias;
-        if (type->kind == TRANSFER_RETURN)
-            follow_return(stack, sp);
-        else if (type->kind == TRANSFER_CALL)
-            follow_call(stack, type, sp);
-        else
-            follow_jump(stack, type->call, sp);
+    for (const struct transfer *limit = transfers + count; transfers < limit;) {
+        VEC_RESERVE(&stack->frames, stack->frames.count + (limit - transfers));
+        transfers = follow_usual(stack, transfers, limit);
+        if (transfers < limit)
+            follow_any(stack, transfers++);
     }
 }
 
@@ -293,7 +357,7 @@ struct call_stack *call_stack_new(struct totals *totals, struct call_stack *pare
 {
     struct call_stack *stack = NEW(struct call_stack);
     stack->totals = totals;
-    stack->current = &totals->nowhere;
+    stack->current = totals_nowhere(totals);
     mount(stack);
     if (parent) {
         reopen(stack, parent->frames.items, parent->frames.count);

@@ -54,9 +54,16 @@ uint32_t totals_number(struct totals *totals, const struct span *from, struct pl
 static struct function *function_at(struct totals *totals, struct module *module, uint64_t entry)
 {
     union map_value *known = map_slot(&totals->functions, (uintptr_t)module, entry);
-    if (!known->pointer)
-        known->pointer = POOL_NEW(&totals->pool, struct function);
+    if (!known->pointer) {
+        struct function *function = known->pointer = POOL_NEW(&totals->pool, struct function);
+        function->open = &function->none;
+    }
     return known->pointer;
+}
+
+struct function *totals_nowhere(struct totals *totals)
+{
+    return function_at(totals, NULL, 1);
 }
 
 static struct call *call_of(struct totals *totals, struct transfer_source source)
@@ -70,6 +77,7 @@ static struct call *call_of(struct totals *totals, struct transfer_source source
         *call = (struct call){.edge = edge,
                               .callee = function_at(totals, source.to.module, entry),
                               .to_entry = bounded && entry == source.to.address};
+        call->recent = &call->callee->none;
     }
     return known->pointer;
 }
@@ -96,8 +104,8 @@ struct total *totals_row(struct totals *totals, struct total *outer, struct call
     struct total *row = map_get(&totals->rows_by_outer, (uintptr_t)outer, (uintptr_t)call).pointer;
     if (row)
         return row;
-    if (outer && outer != &totals->unknown_outer && totals->rows.count >= CHAIN_LIMIT)
-        return totals_row(totals, &totals->unknown_outer, call);
+    if (outer && outer->call && totals->rows.count >= CHAIN_LIMIT)
+        return totals_row(totals, NULL, call);
     row = POOL_NEW(&totals->pool, struct total);
     *row = (struct total){.outer = outer, .call = call};
     VEC_PUSH(&totals->rows, row);
@@ -106,15 +114,20 @@ struct total *totals_row(struct totals *totals, struct total *outer, struct call
 
 void totals_save(struct totals *totals, struct profile *profile)
 {
+    for (size_t index = totals->rows.count; index-- > 0;) { // each comes after its outer one
+        struct total *total = totals->rows.items[index];
+        if (total->outer)
+            total->outer->own += total->own;
+    }
     VEC_EACH (item, &totals->rows) {
         struct total *total = *item;
         if (!total->call->edge->row) // the thread was killed half way through the call
             continue;
-        total->row =
-            PROFILE_ADD(profile, totals, .edge = total->call->edge->row,
-                        .outer = total->outer ? total->outer->row : 0,
-                        .outer_unknown = total->outer && !total->outer->row,
-                        .beneath = total->beneath, .elsewhere = total->beneath - total->own);
+        const struct total *outer = total->outer;
+        total->row = PROFILE_ADD(
+            profile, totals, .edge = total->call->edge->row, .outer = outer ? outer->row : 0,
+            .outer_unknown = !outer || (outer->call && !outer->row), .beneath = total->beneath,
+            .elsewhere = total->beneath - total->own);
     }
 }
 

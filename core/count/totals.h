@@ -3,28 +3,30 @@
 
 #include "count/tally.h"
 
+// A row of the `totals` table.
+struct total {
+    struct total *outer; // NULL if it is unknown
+    struct call *call;   // NULL in a function's `none`
+    uint64_t beneath;
+    uint64_t own;           // in the caller itself, while this was its innermost open call
+    uint64_t own_passed_on; // to the true outer calls, where they are unknown
+    row_id row;
+};
+
 // Functions and calls carry the state of one call stack at a time, the mounted one, so that
 // following a transfer takes no look-up.
 struct function {
-    uint64_t own;       // instructions executed in it; only differences mean anything
-    struct total *open; // its innermost call that is being added up
+    struct total *open; // its innermost call that is being added up, or else `none`
+    struct total none;
 };
 
 // An edge that calls, or leaves its function.
 struct call {
-    struct total *recent;
+    struct total *recent; // or its callee's `none`
     struct function *callee;
     bool open;
     bool to_entry;
     struct edge *edge;
-};
-
-// A row of the `totals` table.
-struct total {
-    struct total *outer;
-    uint64_t beneath, own;
-    struct call *call;
-    row_id row;
 };
 
 enum transfer_kind { TRANSFER_UNSEEN, TRANSFER_CALL, TRANSFER_JUMP, TRANSFER_RETURN };
@@ -33,8 +35,8 @@ struct transfer_type {
     struct function *function; // that makes it; NULL in code without known bounds
     struct call *call;
     int32_t executed_bias;
-    int32_t sp_bias : 24;
-    uint32_t kind : 8;
+    int16_t sp_bias;
+    uint8_t kind;
 };
 
 struct transfer_source {
@@ -49,8 +51,7 @@ struct totals {
     VEC(struct total *) rows;
     VEC(struct transfer_type) types;
     VEC(struct transfer_source) sources; // most types never occur, so they are worked out late
-    struct total unknown_outer;
-    struct function nowhere;
+
     struct call_stack *mounted;
 };
 
@@ -69,4 +70,6 @@ uint32_t totals_register(struct totals *totals, const struct span *from, struct 
 uint32_t totals_number(struct totals *totals, const struct span *from, struct place to);
 
 void totals_work_out_type(struct totals *totals, uint32_t number);
+// Stands for code that no call has led to.
+struct function *totals_nowhere(struct totals *totals);
 struct total *totals_row(struct totals *totals, struct total *outer, struct call *call);
