@@ -1,6 +1,7 @@
 // What the files of this folder share in the tracer.
 #pragma once
 
+#include "heap/blocks.h"
 #include "heap/heap.h"
 #include "heap/ledger.h"
 #include "heap/log.h"
@@ -27,9 +28,11 @@ struct heap_space {
     VEC(struct heap_thread *) threads;
     struct space_log *log;
     remote_address remote_log; // 0 if it is not shared with the program
-    size_t steps;
+    VEC(uint32_t) steps;       // the entries of its table that are taken
+    struct map taught;         // modules, with their biases
     struct code_map code;
-    struct map blocks;
+    bool has_new_code; // that the map lacks
+    struct blocks blocks;
     bool has_allocator, is_read_only;
 
     uint64_t merged; // the sequence number up to which records have been
@@ -56,7 +59,8 @@ struct heap {
     struct ledger ledger;
     struct map accounts; // by thread and frame
     struct map frames;   // by caller and module, and address
-    struct map noted; // texts
+    struct map noted;    // texts
+    struct map lessons;  // by module: the steps that it has needed
     struct sites sites;
     call_stack stack;
 };
@@ -79,5 +83,7 @@ size_t merge_logs(struct heap *heap);
 // Fills the log's stack from its question, and supplies the steps that the stubs lacked.
 void stacks_answer(struct heap *heap, struct thread *thread);
 void stacks_forget(struct heap *heap, struct heap_space *space, const struct image *image);
-// Takes the next stack from the thread's ring. Returns its row of `heap_frames`.
-row_id stacks_take(struct heap *heap, struct heap_thread *thread);
+// The row of `heap_frames` for the next stack in the thread's ring.
+row_id stacks_read(struct heap *heap, const struct heap_thread *thread);
+void stacks_skip(struct heap_thread *thread);
+void stacks_free(struct heap *heap);

@@ -13,8 +13,8 @@ static void add_note(struct heap *heap, const struct thread *thread, const char 
     if (!heap->profile)
         return;
     text_id path = PROFILE_ROW(heap->profile, processes, thread->process->row)->path;
-    char *text = format_text("%s %s", path ? profile_text(heap->profile, path).bytes : "A program",
-                             problem);
+    char *text =
+        format_text("%s %s", path ? profile_text(heap->profile, path).bytes : "A program", problem);
     text_id known = profile_add_text(heap->profile, text);
     if (!map_slot(&heap->noted, known, 0)->number++)
         profile_add_note(heap->profile, "heap unseen", text);
@@ -40,10 +40,12 @@ static void *map_pages(size_t size)
     return pages;
 }
 
-static struct heap_space *add_space(struct heap *heap, struct thread *thread, struct thread *creator)
+static struct heap_space *add_space(struct heap *heap, struct thread *thread,
+                                    struct thread *creator)
 {
     struct heap_space *space = NEW(struct heap_space);
-    if (heap->profile && !(space->log = probe_share(thread, sizeof *space->log, &space->remote_log)))
+    if (heap->profile &&
+        !(space->log = probe_share(thread, sizeof *space->log, &space->remote_log)))
         space->log = map_pages(sizeof *space->log);
     if (space->log)
         space->log->salt = ++heap->salts * HASH_MULTIPLIER;
@@ -51,6 +53,7 @@ static struct heap_space *add_space(struct heap *heap, struct thread *thread, st
         const struct heap_space *parent = heap_thread_of(heap, creator)->space;
         code_map_copy(&space->code, &parent->code);
         space->has_allocator = parent->has_allocator;
+        space->has_new_code = parent->has_new_code;
         space->is_read_only = parent->is_read_only;
         if (parent->remote_log && !space->remote_log && !thread->vanished)
             add_note(heap, thread, "forked a child that may not share memory with luacpi.");
@@ -74,6 +77,8 @@ static void add_thread(struct heap *heap, struct thread *thread, struct thread *
         state->log = map_pages(sizeof *state->log);
     state->log->space = (struct space_log *)state->space->remote_log;
     VEC_PUSH(&state->space->threads, state);
+    if (heap->profile)
+        state->space->log->has_threads |= state->space->threads.count > 1;
 }
 
 static void remove_space(struct heap *heap, struct heap_space *space, enum fate fate)
@@ -86,6 +91,8 @@ static void remove_space(struct heap *heap, struct heap_space *space, enum fate 
     if (!space->remote_log && space->log)
         munmap(space->log, sizeof *space->log);
     code_map_free(&space->code);
+    map_free(&space->taught);
+    VEC_FREE(&space->steps);
     VEC_FREE(&space->threads);
     VEC_FREE(&space->pending);
     free(space);
@@ -144,8 +151,7 @@ static void on_load(void *context, struct thread *thread, const struct image *im
     struct heap *heap = context;
     struct heap_space *space = heap_thread_of(heap, thread)->space;
     watch_image(heap, thread, image);
-    if (heap->profile)
-        code_map_refresh(&space->code, heap->modules, thread->tid);
+    space->has_new_code = true;
 }
 
 static void on_unload(void *context, struct thread *thread, const struct image *image)
@@ -184,11 +190,9 @@ void heap_finish(struct heap *heap)
     if (heap->profile && heap->measured)
         ledger_close(&heap->ledger, heap->profile, heap->run, ns_per_tick);
     VEC_FREE(&heap->spaces);
-    VEC_FREE(&heap->stack);
     map_free(&heap->accounts);
-    map_free(&heap->frames);
     map_free(&heap->noted);
-    sites_free(&heap->sites);
+    stacks_free(heap);
     free(heap);
 }
 

@@ -92,37 +92,3 @@ void ledger_close(struct ledger *ledger, struct profile *profile, row_id run, do
                     .allocations = ledger->periods[index].allocations);
     VEC_FREE(&ledger->accounts);
 }
-
-// A block is one number. A size that does not fit has an entry of its own.
-enum { SIZE_BITS = 32, HUGE_SIZE = 1 };
-
-void blocks_put(struct map *blocks, uint64_t address, struct block block)
-{
-    map_slot(blocks, address, 0)->number =
-        (uint64_t)block.account << SIZE_BITS | MIN(block.size, UINT32_MAX);
-    if (block.size >= UINT32_MAX)
-        map_slot(blocks, address, HUGE_SIZE)->number = block.size;
-}
-
-static struct block unpack(const struct map *blocks, uint64_t address, uint64_t packed)
-{
-    uint32_t size = packed;
-    return (struct block){packed >> SIZE_BITS,
-                          size < UINT32_MAX ? size : map_get(blocks, address, HUGE_SIZE).number};
-}
-
-struct block blocks_take(struct map *blocks, uint64_t address)
-{
-    union map_value *slot = map_slot(blocks, address, 0);
-    struct block block = unpack(blocks, address, slot->number);
-    slot->number = 0;
-    return block;
-}
-
-void blocks_free(struct map *blocks, struct ledger *ledger, enum fate fate)
-{
-    MAP_EACH (entry, blocks)
-        if (entry->subkey != HUGE_SIZE)
-            ledger_remove(ledger, unpack(blocks, entry->key, entry->value.number), fate);
-    map_free(blocks);
-}

@@ -48,8 +48,3 @@ void ledger_remove(struct ledger *ledger, struct block block, enum fate fate);
 
 // Fills `heap_sites` and `heap_periods`, and frees the accounts.
 void ledger_close(struct ledger *ledger, struct profile *profile, row_id run, double ns_per_tick);
-
-// An address space's blocks, by address.
-void blocks_put(struct map *blocks, uint64_t address, struct block block);
-struct block blocks_take(struct map *blocks, uint64_t address);
-void blocks_free(struct map *blocks, struct ledger *ledger, enum fate fate);

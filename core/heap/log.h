@@ -33,14 +33,25 @@ enum {
     RECORD_RING = 1 << 15,
     STACK_RING = 1 << 16, // words
     KNOWN_STACKS = 1 << 15,
+    RECENT_STEPS = 1 << 11,
     STEP_TABLE_BITS = 18,
     STEP_TABLE_SIZE = 1 << STEP_TABLE_BITS,
 };
 
-// In the ring: twice the depth, plus one if it is truncated; then the addresses.
+struct walked_frame {
+    uint64_t return_address, sp;
+    uint64_t slot;        // where the return address was read
+    uint64_t fp, fp_slot; // 0 if the frame's step does not use it; where it was read, if anywhere
+    uint64_t hash;        // of the stack out from here
+};
+
+// A thread's last stack. In the ring it is twice the depth, plus one if it is truncated, and then
+// the return addresses.
 struct logged_stack {
-    uint32_t depth, truncated;
-    uint64_t returns[DEPTH_LIMIT]; // return addresses, innermost first
+    uint32_t depth;
+    bool truncated;
+    bool is_reusable; // its frames have all their fields, and reach as far as they can
+    struct walked_frame frames[DEPTH_LIMIT]; // outermost first
 };
 
 enum step_kind {
@@ -55,17 +66,22 @@ enum step_kind {
 
 // From the frame that a call returns to, to its caller's. Offsets are as in the unwind tables.
 struct step {
-    _Atomic uint64_t return_address; // 0 in a vacant entry
     int32_t cfa, return_slot;
     int32_t fp_slot; // 0 if the frame pointer is unchanged
     uint32_t kind;
+};
+
+struct step_entry {
+    _Atomic uint64_t return_address; // 0 if it is vacant
+    struct step step;
 };
 
 // An address space's. The tracer adds steps as they are first needed, by linear probing.
 struct space_log {
     _Atomic uint64_t sequence;
     alignas(64) uint64_t salt; // of hashes: it changes when addresses get a new meaning
-    struct step steps[STEP_TABLE_SIZE];
+    bool has_threads;
+    struct step_entry steps[STEP_TABLE_SIZE];
 };
 
 #define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
@@ -91,14 +107,21 @@ struct thread_log {
         uint64_t missing;                // the return address that had no step
     } question;
     struct logged_stack stack;
+    struct walked_frame walked[DEPTH_LIMIT]; // innermost first, on their way to `stack`
 
     uint64_t records_limit, stacks_written; // the limit spares reading the tracer's cache line
     alignas(64) _Atomic uint64_t records_written;
     alignas(64) _Atomic uint64_t records_read, stacks_read;
     alignas(64) struct record records[RECORD_RING];
+    uint64_t recent_salt;
+    struct step_entry recent_steps[RECENT_STEPS]; // the whole table misses the caches
     uint64_t stacks[STACK_RING];
     uint64_t known_stacks[KNOWN_STACKS]; // hashes that the tracer has been told of
 };
+
+// Puts `count` walked frames on the `kept` outermost ones of the last stack.
+STUB_EXTERN void heap_set_stack(struct thread_log *log, uint64_t salt, uint32_t kept,
+                                uint32_t count, bool truncated);
 
 // The argument is an `enum allocator`.
 STUB_EXTERN stub_function heap_before, heap_after;

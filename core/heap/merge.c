@@ -10,20 +10,22 @@ static uint32_t account_of(struct heap *heap, struct heap_thread *thread,
                            const struct record *record)
 {
     union map_value *known = map_slot(&thread->accounts, record->stack, 0);
-    if (record->brings_stack) {
-        row_id frame = stacks_take(heap, thread);
+    if (record->brings_stack && !known->number) {
+        row_id frame = stacks_read(heap, thread);
         union map_value *account = map_slot(&heap->accounts, thread->row, frame);
         if (!account->number)
             account->number = ledger_open_account(&heap->ledger, thread->row, frame);
         *known = *account;
     }
+    if (record->brings_stack)
+        stacks_skip(thread);
     return known->number;
 }
 
 static void enter(struct heap *heap, struct heap_thread *thread, const struct record *record)
 {
     struct ledger *ledger = &heap->ledger;
-    struct map *blocks = &thread->space->blocks;
+    struct blocks *blocks = &thread->space->blocks;
     ledger_advance(ledger, record->time);
     if (record->kind == RECORD_PUT_BACK) {
         blocks_put(blocks, record->address, thread->lifted);

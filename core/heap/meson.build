@@ -1,2 +1,2 @@
-sources += files('allocators.c', 'heap.c', 'ledger.c', 'merge.c', 'stacks.c', 'watch.c')
+sources += files('allocators.c', 'blocks.c', 'heap.c', 'ledger.c', 'merge.c', 'stacks.c', 'watch.c')
 stub_sources += files('stubs.c')

@@ -32,7 +32,8 @@ uint64_t function_with_symbol(struct module *module, const char *symbol)
 {
     size_t length = strlen(symbol);
     VEC_EACH (candidate, module_symbols(module))
-        if (is_function(candidate) && strncmp(candidate->name, symbol, length) == 0 &&
+        if (is_function(candidate) && candidate->name[0] == symbol[0] &&
+            candidate->name[1] == symbol[1] && strncmp(candidate->name, symbol, length) == 0 &&
             symbol_name_length(candidate) == length)
             return candidate->address;
     return 0;

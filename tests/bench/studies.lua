@@ -90,4 +90,5 @@ return {
   { name = "html", measure = html },
   { name = "exports", measure = exports },
   { name = "scaling", measure = scaling },
+  { name = "heap", measure = require("bench.heap") },
 }

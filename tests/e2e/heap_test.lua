@@ -117,6 +117,26 @@ t.test("random calls add up to the program's own account", function()
   end
 end)
 
+t.test("random stacks are each the one that the program took", function()
+  for seed, program in ipairs({ "allocating", "allocating_static" }) do
+    record(program, "random_stacks " .. seed)
+    t.equal(t.query([[
+      local digits, sites, wrong = { narrow = 1, wide = 2, varying = 3 }, 0, 0
+      for _, site in ipairs(profile:allocation_sites()) do
+        local path = 0
+        for index = #site.frames, 1, -1 do
+          local digit = digits[site.frames[index].name]
+          path = digit and path * 4 + digit or path
+        end
+        sites = sites + 1
+        if site.allocated_bytes ~= path * site.allocations and site.name == "wander" then
+          wrong = wrong + 1
+        end
+      end
+      print(sites > 1000, wrong)]]), { "true\t0" })
+  end
+end)
+
 t.test("the totals are valgrind's", function()
   t.needs("valgrind")
   for _, command in ipairs({ t.program("allocating") .. " prints", t.program("newing"),

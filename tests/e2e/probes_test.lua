@@ -73,7 +73,7 @@ end)
 t.test("stubs refer to nothing outside their section", function()
   t.needs("objdump")
   local inside = {}
-  for name in t.ok("objdump -t -j luacpi_stubs " .. t.program("probe/watch")):gmatch("(%S+)\n") do
+  for name in t.ok("objdump -t -j luacpi_stubs " .. t.binary):gmatch("(%S+)\n") do
     inside[name] = true
   end
   local relocations = t.ok("objdump -r -j luacpi_stubs " .. t.build .. "/libstubs.a.p/*.o")

@@ -134,6 +134,43 @@ static void stacks(void)
     used(NULL);
 }
 
+static void wander(int depth);
+
+// Frames of fixed and of varying size, which leave old return addresses lying in their room.
+#define WANDERER(name, size)                                                                       \
+    KEPT static void name(int depth)                                                               \
+    {                                                                                              \
+        char room[size];                                                                           \
+        used(room);                                                                                \
+        wander(depth);                                                                             \
+        used(NULL);                                                                                \
+    }
+WANDERER(narrow, 8)
+WANDERER(wide, 72)
+WANDERER(varying, 16 * (1 + rand() % 12))
+
+static size_t path; // a digit for each of those on the stack
+
+// Each block's size spells the stack that it came from.
+static void wander(int depth)
+{
+    for (int turn = 0; depth && turn < 3; turn++) {
+        int way = 1 + rand() % 3;
+        path = path * 4 + way;
+        (way == 1 ? narrow : way == 2 ? wide : varying)(depth - 1);
+        path /= 4;
+    }
+    if (rand() % 2)
+        free(used(malloc(path)));
+}
+
+static void random_stacks(void)
+{
+    srand(number);
+    for (int round = 0; round < 30; round++)
+        wander(6);
+}
+
 static void huge(void)
 {
     free(used(malloc((size_t)5 << 30)));
@@ -177,8 +214,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(basics), SCENE(forms), SCENE(threads), SCENE(children),    SCENE(crash),
-                  SCENE(stacks), SCENE(huge),  SCENE(prints),  SCENE(random_calls)};
+    } scenes[] = {SCENE(basics),       SCENE(forms),        SCENE(threads), SCENE(children),
+                  SCENE(crash),        SCENE(stacks),       SCENE(huge),    SCENE(prints),
+                  SCENE(random_calls), SCENE(random_stacks)};
     number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     for (size_t index = 0; index < sizeof scenes / sizeof *scenes; index++)
         if (strcmp(argv[1], scenes[index].name) == 0)
