@@ -4,8 +4,9 @@ local results = require("bench.results")
 local shell = require("bench.shell")
 local workloads = require("bench.workloads")
 
+-- heaptrack 1.4 needs 19 GB for cc1, so that is left out.
 -- Python has a pool of its own for small objects, unless it is told otherwise.
-local ENVIRONMENTS = { lua = "", python = "env PYTHONMALLOC=malloc ", sqlite = "", cc1 = "" }
+local ENVIRONMENTS = { lua = "", python = "env PYTHONMALLOC=malloc ", sqlite = "" }
 
 -- heap.lua's time includes its report. heaptrack's does not.
 local WAYS = {
@@ -29,7 +30,7 @@ end
 ---@param rounds integer
 return function(rounds)
   print(("\nSeconds added by watching the heap, best of %d.\n"):format(rounds))
-  results.row({ "", "calls", "native", "heap.lua", "heaptrack", "ratio" })
+  results.row({ "", "blocks", "native", "heap.lua", "heaptrack", "ratio" })
   local worst = 0
   for _, workload in ipairs(workloads) do
     if ENVIRONMENTS[workload.name] then
@@ -40,9 +41,9 @@ return function(rounds)
       local native = best.native.seconds
       local ours, theirs = best.luacpi.seconds - native, best.heaptrack.seconds - native
       worst = math.max(worst, ours / theirs)
-      results.row({ workload.name, ("%.2fM"):format(luacpi.number("profile.heap.allocations") / 1e6),
-        ("%.2f"):format(native), ("%+.2f"):format(ours), ("%+.2f"):format(theirs),
-        ("%.2f"):format(ours / theirs) })
+      local millions = luacpi.number("profile.heap.allocations") / 1e6
+      results.row({ workload.name, ("%.1fM"):format(millions), ("%.2f"):format(native),
+        ("%+.2f"):format(ours), ("%+.2f"):format(theirs), ("%.2f"):format(ours / theirs) })
     end
   end
   results.target("time added, over heaptrack's, at worst", worst, nil, 0.5)
