@@ -145,7 +145,7 @@ struct listeners {
 };
 
 // One translation is no larger than this.
-enum { UNIT_BLOCKS = 4096, UNIT_BYTES = 1 << 18, BLOCK_BYTES = 1 << 16 };
+enum { UNIT_BLOCKS = 64, UNIT_BYTES = 1 << 18, BLOCK_BYTES = 1 << 16 };
 enum { COUNTER_LIMIT = 1 << 23 };
 
 // Who is waiting for a translation. Memory can be mapped only while the thread is stopped.

@@ -4,9 +4,9 @@
 
 #define FORGOTTEN UINT64_MAX // as a target
 enum {
-    FIRST_ENTRIES = 1 << 14,
-    GROWTH = 8,
-    PLENTY = 1 << 20,
+    FIRST_ENTRIES = 1 << 13,
+    GROWTH = 4,
+    PLENTY = 1 << 19,
     SITES_PER_TABLE = 1 << SHORTCUT_BITS,
     TABLE_SIZE = sizeof(uint64_t) << SHORTCUT_BITS,
     TABLE_STRIDE = 1 << 20,

@@ -2,6 +2,8 @@
 #include "count/inline/unit.h"
 
 enum { REACH_WITHOUT_BOUNDS = 1 << 12 };
+// Most of a large function never runs. The rest of UNIT_BLOCKS keeps exclusive sequences whole.
+enum { USUAL_BLOCKS = 48 };
 
 struct search {
     struct unit *unit;
@@ -50,7 +52,8 @@ static void follow_successors(struct search *search, const struct block *block)
 {
     const struct span *span = block->span;
     enum ending ending = span->ending;
-    if (span->exotic || span->size > BLOCK_BYTES)
+    if (span->exotic || span->size > BLOCK_BYTES ||
+        (search->unit->blocks.count >= USUAL_BLOCKS && !span->exclusive))
         return;
     if (ending == ENDS_BRANCH || ending == ENDS_JUMP)
         follow(search, block->at.address + span->target);
