@@ -41,7 +41,8 @@ static struct region *add_region(struct code *code, struct thread *thread,
     region->end = mapping->end;
     region->place = modules_locate(code->modules, thread->tid, mapping);
     region->from_file = mapping->inode != 0;
-    region->changeable = mapping->protection & PROT_WRITE || mapping->shared;
+    region->changeable = mapping->protection & PROT_WRITE || mapping->shared ||
+                         (!region->from_file && code_is_flipped_often(code));
     trim_to_unknown(code, region, address);
     region->copy = mmap(NULL, copy_size(region), PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -3,7 +3,8 @@
 
 #include "count/spans.h"
 
-// One executable mapping. It stands until the program unmaps it or changes its protection.
+// One executable mapping. It stands until the program unmaps it or, as a rule, changes its
+// protection.
 struct region {
     remote_address start, end;
     struct place place; // of `start`
@@ -19,6 +20,7 @@ struct code {
     struct spans *spans;
     struct modules *modules;
     VEC(struct region *) regions;
+    unsigned flips; // how often generated code has lost its right to run, to be rewritten
 };
 
 // The region that holds an address, or NULL if nothing executable is there.
@@ -38,6 +40,13 @@ static inline bool region_holds(const struct region *region, remote_address addr
 static inline struct place region_place(const struct region *region, remote_address address)
 {
     return (struct place){region->place.module, region->place.address + (address - region->start)};
+}
+
+// Decoding all of a JIT's code again after each change would take far longer than checking it.
+static inline bool code_is_flipped_often(const struct code *code)
+{
+    enum { OFTEN = 16 };
+    return code->flips >= OFTEN;
 }
 
 // Takes one region that overlaps the range out of `code`, or returns NULL. The caller frees it.

@@ -69,6 +69,32 @@ static void forget_code(struct counted_thread *thread, remote_address start, uin
             engine->forget_region(thread, region);
 }
 
+static bool outlasts(const struct code *code, const struct region *region, uint64_t protection)
+{
+    return region->changeable && protection & PROT_READ &&
+           (protection & PROT_EXEC || (protection & PROT_WRITE && code_is_flipped_often(code)));
+}
+
+// Forgetting a region changes the list, so the search starts again.
+static void follow_protection(struct counted_thread *thread, remote_address start, uint64_t size,
+                              uint64_t protection)
+{
+    struct code *code = &thread->space->code;
+    bool flipped = false;
+    for (size_t index = 0; index < code->regions.count;) {
+        const struct region *region = code->regions.items[index++];
+        bool ends = region->start < start + size && start < region->end &&
+                    !outlasts(code, region, protection);
+        // Other generated code may jump straight into what has ended, and would trap each time.
+        if (ends || (flipped && !region->from_file && !region->changeable)) {
+            flipped |= !region->from_file;
+            forget_code(thread, region->start, 1);
+            index = 0;
+        }
+    }
+    code->flips += flipped;
+}
+
 static void follow_mapping_change(struct counted_thread *thread, const struct syscall *call)
 {
     const uint64_t *arguments = call->arguments;
@@ -82,9 +108,11 @@ static void follow_mapping_change(struct counted_thread *thread, const struct sy
             forget_code(thread, arguments[4], arguments[2]);
         forget_code(thread, arguments[0], arguments[1]);
         break;
-    case SYS_munmap:
     case SYS_mprotect:
     case SYS_pkey_mprotect:
+        follow_protection(thread, arguments[0], arguments[1], arguments[2]);
+        break;
+    case SYS_munmap:
         forget_code(thread, arguments[0], arguments[1]);
         break;
     case SYS_shmdt:
