@@ -118,9 +118,6 @@ end
 
 for _, program in ipairs({ "timing", "timing_unoptimized" }) do
   t.test(program .. ": work that depends on time has no CPI", function()
-    if program ~= "timing" then
-      t.not_in_guest("it is slow")
-    end
     for name, reason in pairs({
       until_deadline = "until the clock",
       polls_clock = "until the clock",

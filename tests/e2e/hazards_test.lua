@@ -84,7 +84,8 @@ end)
 local cases = "ignored ignored_with_threads ignored_in_transfers handled broken_pipe"
 for calls in cases:gmatch("%S+") do
   t.test("counting leaves system calls undisturbed: " .. calls, function()
-    local result = counting.record("inline", t.program("system_calls") .. " " .. calls)
+    local command = t.program("system_calls") .. " " .. calls .. t.size("", " 6")
+    local result = counting.record("inline", command)
     counting.check_balance(result, 2)
   end)
 end

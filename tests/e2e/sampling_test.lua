@@ -147,7 +147,8 @@ end)
 
 for calls in ("pipe socket terminal devices waits ignored handled broken_pipe"):gmatch("%S+") do
   test_both("system calls are undisturbed: " .. calls, function(record)
-    local _, complaints = record(t.program("system_calls") .. " " .. calls, "-F 5000")
+    local command = t.program("system_calls") .. " " .. calls .. t.size("", " 6")
+    local _, complaints = record(command, "-F 5000")
     t.equal(complaints, "")
   end)
 end

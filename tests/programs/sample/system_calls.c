@@ -22,7 +22,8 @@
 
 #define EXPECT(actual, expected) expect(#actual, actual, expected)
 
-enum { SIZE = 1 << 20, ROUNDS = 60, TIMEOUT_MS = 200, NS_PER_MS = 1000000 };
+enum { SIZE = 1 << 20, TIMEOUT_MS = 200, NS_PER_MS = 1000000 };
+static int usual_rounds = 60; // or the second argument
 
 static unsigned char pattern[SIZE], received[SIZE];
 
@@ -109,7 +110,7 @@ static void run_pipe(void)
 {
     int ends[2];
     EXPECT(pipe(ends), 0);
-    transfer(ends[0], ends[1], false, 4 * ROUNDS);
+    transfer(ends[0], ends[1], false, 4 * usual_rounds);
 }
 
 static void run_socket(void)
@@ -120,7 +121,7 @@ static void run_socket(void)
     struct timeval timeout = {.tv_sec = 60};
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     setsockopt(ends[1], SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
-    transfer(ends[0], ends[1], true, 8 * ROUNDS);
+    transfer(ends[0], ends[1], true, 8 * usual_rounds);
 }
 
 static void run_terminal(void)
@@ -130,13 +131,13 @@ static void run_terminal(void)
     struct termios raw = {0};
     cfmakeraw(&raw);
     EXPECT(openpty(&outer, &inner, NULL, &raw, NULL), 0);
-    transfer(outer, inner, false, ROUNDS / 6);
+    transfer(outer, inner, false, usual_rounds / 6);
 }
 
 static void run_devices(void)
 {
     int zero = open("/dev/zero", O_RDONLY);
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < usual_rounds; round++) {
         EXPECT(getrandom(received, SIZE, 0), SIZE);
         for (int repeat = 0; repeat < 20; repeat++) {
             EXPECT(readv(zero, in_parts(received)->msg_iov, 4), SIZE);
@@ -166,7 +167,7 @@ static void wait_in_two_ways(int poller, long ns)
 static void run_waits(void)
 {
     int poller = epoll_create1(0);
-    for (int round = 0; round < 5 * ROUNDS; round++) {
+    for (int round = 0; round < 5 * usual_rounds; round++) {
         spin(100000);
         wait_in_two_ways(poller, 1000);
     }
@@ -262,6 +263,8 @@ int main(int argc, char **argv)
         {"ignored_with_threads", run_ignored_with_threads},
         {"ignored_in_transfers", run_ignored_in_transfers},
     };
+    if (argc > 2)
+        usual_rounds = (int)strtol(argv[2], NULL, 10);
     for (size_t index = 0; index < SIZE; index++)
         pattern[index] = index % 251;
     for (size_t index = 0; argc > 1 && index < sizeof cases / sizeof *cases; index++) {
