@@ -26,8 +26,8 @@ struct emitter {
     bool orders_log;           // the log is read up to its cursor while the thread runs
     bool logs_feed;            // a record has the cursor of the feed in place of the running count
 
-    unsigned additions; // to the running count, which take its cells in turn
- unsigned borrowed;    // registers, a bit each
+    unsigned additions;   // to the running count, which take its cells in turn
+    unsigned borrowed;    // registers, a bit each
     uint8_t *chunk_check; // of a log record, whose rare path has yet to be written
 };
 

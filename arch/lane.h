@@ -26,7 +26,8 @@
 #define LANE_SYSCALLS 1024
 #define LANE_COUNTERS (LANE_SYSCALLS + 0x10000)
 
-// The running count of instructions is a sum, since additions to one cell would wait for each other.
+// The running count of instructions is a sum, since additions to one cell would wait for each
+// other.
 #define EXECUTED_CELLS 4
 
 // What a thread can ask of the tracer.
@@ -68,7 +69,7 @@
 
 struct lane_memory {
     uint64_t saved[8];
-    alignas(64) uint64_t cursor;   // where the next record of the log goes
+    alignas(64) uint64_t cursor; // where the next record of the log goes
     uint32_t site;
     uint64_t target;
     _Atomic uint64_t directory;
@@ -89,8 +90,8 @@ struct lane_memory {
     uint64_t feed_resume; // where a thread that is between two chunks goes on
     alignas(64) _Atomic uint64_t feed_written;
     alignas(64) _Atomic uint64_t feed_read;
-    alignas(64) uint64_t stage[32]; // words of the next record
- uint64_t executed[EXECUTED_CELLS]; // less what is pending
+    alignas(64) uint64_t stage[32];    // words of the next record
+    uint64_t executed[EXECUTED_CELLS]; // less what is pending
 
     alignas(256) uint8_t syscalls[0x10000]; // nonzero for the calls that must trap
     uint64_t counters[];

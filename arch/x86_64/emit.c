@@ -111,7 +111,7 @@ void emit_log(struct emitter *emitter, uint32_t number)
         load(emitter, RCX, executed_cell(cell));
         lea(emitter, R11, (struct memory){.base = R11, .index = RCX});
     }
- load(emitter, RCX, in_lane(LANE_CURSOR));
+    load(emitter, RCX, in_lane(LANE_CURSOR));
     store(emitter, at(RCX, 0), R11);
     with_memory(emitter, NARROW, OP_STORE, RSP, at(RCX, 8));
     store_32(emitter, at(RCX, 12), number);

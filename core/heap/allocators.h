@@ -28,5 +28,6 @@ STUB_INLINE uint64_t allocator_size(enum allocator allocator, const uint64_t *ar
     }
     if (allocator == ALLOCATOR_MEMALIGN || allocator == ALLOCATOR_REALLOC)
         return arguments[1];
-    return allocator == ALLOCATOR_FREE ? 0 : arguments[allocator == ALLOCATOR_POSIX_MEMALIGN ? 2 : 0];
+    return allocator == ALLOCATOR_FREE ? 0
+                                       : arguments[allocator == ALLOCATOR_POSIX_MEMALIGN ? 2 : 0];
 }

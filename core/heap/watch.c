@@ -59,9 +59,9 @@ static void consider(void *context, const struct named_function *function)
     struct allocator_hook *hook = &heap->hooks[allocator];
     *hook = (struct allocator_hook){{on_entry, on_return, heap}, allocator};
     struct heap_space *space = heap_thread_of(heap, search->thread)->space;
-    bool wrapped = !function->indirect &&
-                   probe_wrap(&heap->client, search->thread, search->image->bias + function->address,
-                              heap_before, heap_after, allocator);
+    bool wrapped = !function->indirect && probe_wrap(&heap->client, search->thread,
+                                                     search->image->bias + function->address,
+                                                     heap_before, heap_after, allocator);
     if (wrapped || probe_add_function(search->thread, search->image, function, &hook->hook))
         space->has_allocator = heap->measured = true;
 }

@@ -19,7 +19,7 @@ struct stub_frame {
     uint64_t sp, fp;
     uint64_t stops;    // set it to have the `hook` of probe_redirect hit, once the stub is over
     uint64_t notes[2]; // from the stub before a wrapped function to the one after it
-    uint64_t thrown; // whether an exception ends the wrapped call, whose result is then 0
+    uint64_t thrown;   // whether an exception ends the wrapped call, whose result is then 0
 
     // For stub_runtime.c.
     struct stub_frame *enclosing;

@@ -119,7 +119,8 @@ bool thread_can_write_code(struct thread *thread)
 {
     uint8_t code[BREAKPOINT_LENGTH];
     remote_address pc = registers_pc(thread_registers(thread));
-    return thread_read(thread, pc, code, sizeof code) && thread_write(thread, pc, code, sizeof code);
+    return thread_read(thread, pc, code, sizeof code) &&
+           thread_write(thread, pc, code, sizeof code);
 }
 
 // The process_vm calls respect protections, but they may be refused and they grow no stack.

@@ -94,7 +94,8 @@ static bool enter(struct counted_thread *thread, struct region *region, struct s
 
     note_move(lane, block, 1);
     lane->span = span;
-    lane->memory->executed[0] += thread->executed - span->instructions - block->pending - running_count(lane);
+    lane->memory->executed[0] +=
+        thread->executed - span->instructions - block->pending - running_count(lane);
     struct registers *registers = thread_change_registers(thread->thread);
     lane->memory->program_value = registers_lane(registers);
     simulate_refresh(thread);
