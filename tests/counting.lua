@@ -50,9 +50,9 @@ end
 function counting.record(engine, command, options)
   local line = "%s luacpi record -q --engine %s --collect %s -- %s"
   options = options or {}
-  local result = t.shell(
-    line:format(options.wrapper or "", engine, options.collect or "counts,totals", command)
-  )
+  -- The C library spends a thousand instructions on each variable, which is slow to step through.
+  local wrapper = options.wrapper or 'env -i PATH="$PATH"'
+  local result = t.shell(line:format(wrapper, engine, options.collect or "counts,totals", command))
   local label = ("%s under %s\n%s"):format(command, engine, result.err)
   t.equal(result.status, options.status or 0, label)
   result.lines = {}
