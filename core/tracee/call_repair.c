@@ -130,6 +130,15 @@ static bool find_rest(struct thread *thread, struct transfer_rest *rest)
            transfer_rest(thread, thread->repair.call, result_of(thread), rest);
 }
 
+// A collector may make the thread stop again before it is back from the call.
+static bool has_failed(struct thread *thread)
+{
+    struct registers *failed = &thread->after_failed_write;
+    if (thread->signal && SIGNAL_BIT(thread->signal) & SIGNALS_OF_FAILED_WRITES)
+        *failed = *thread_registers(thread);
+    return memcmp(&failed->user, &thread_registers(thread)->user, sizeof failed->user) == 0;
+}
+
 void call_repair_on_stop(struct thread *thread)
 {
     struct transfer_rest rest;
@@ -139,8 +148,7 @@ void call_repair_on_stop(struct thread *thread)
     } else if (was_interrupted(thread)) {
         if (!handler_follows(thread))
             wait_on(thread);
-    } else if (!(thread->signal && SIGNAL_BIT(thread->signal) & SIGNALS_OF_FAILED_WRITES) &&
-               find_rest(thread, &rest) && !handler_follows(thread)) {
+    } else if (!has_failed(thread) && find_rest(thread, &rest) && !handler_follows(thread)) {
         substitute(thread, rest.call, rest.size);
     }
 }

@@ -54,7 +54,7 @@ struct thread {
     struct call_repair repair;
 
     // The rest belongs to this folder.
-    struct registers registers;
+    struct registers registers, after_failed_write;
     bool registers_known, registers_changed;
     bool in_exec, in_syscall, exit_untold, at_signal_stop;
     bool stops_soon, exiting;
