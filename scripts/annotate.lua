@@ -76,12 +76,12 @@ local function show(func, rows, label)
       shorten = "end" },
     { title = "source", value = "source", shorten = "start", style = "dim" },
   }
-  for index, figure in ipairs(simulated.FIGURES) do
-    local function value(row)
-      local count = row.costs and row.costs[figure.field]
-      return count ~= 0 and count or nil
+  for index, column in ipairs(simulated.columns(func)) do
+    local field = column.value
+    column.value = function(row)
+      return row.costs and row.costs[field] ~= 0 and row.costs[field] or nil
     end
-    table.insert(columns, 4 + index, { title = figure.title, value = value, format = text.short })
+    table.insert(columns, 4 + index, column)
   end
   for _, column in ipairs(columns) do
     column.missing = ""

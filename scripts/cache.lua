@@ -68,7 +68,11 @@ return {
         table.remove(rows)
       end
       title = ("%s, by %s"):format(title, (by.label:gsub("^%u%l", string.lower)))
-      layout.print(title, rows, columns(profile, "cpi misses events " .. names))
+      local chosen = columns(profile, "cpi misses events " .. names)
+      for _, column in ipairs(chosen) do
+        column.optional = column.value ~= by.field and column.optional
+      end
+      layout.print(title, rows, chosen)
     end
     local function top(list, limit)
       return list(profile, { by = by.field, limit = options.top or limit })

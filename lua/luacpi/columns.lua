@@ -1,4 +1,5 @@
 -- Ready-made columns for luacpi.table.
+local collections = require("luacpi.collections")
 local simulated = require("luacpi.simulated")
 local summary = require("luacpi.summary")
 local text = require("luacpi.text")
@@ -140,9 +141,7 @@ return function(profile, names)
         chosen[#chosen + 1] = event_column(event)
       end
     elseif name == "misses" then
-      for _, figure in ipairs(simulated.figures(profile)) do
-        chosen[#chosen + 1] = { title = figure.title, value = figure.field, format = text.short }
-      end
+      collections.extend(chosen, simulated.columns(profile))
     elseif not column then
       error("there is no column `" .. name .. "`", 2)
     elseif column.timed == nil or column.timed == is_timed then

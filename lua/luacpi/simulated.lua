@@ -27,14 +27,30 @@ for _, figure in ipairs(simulated.FIGURES) do
   simulated.BY_FIELD[figure.field] = figure
 end
 
----@param profile luacpi.Profile
+---@param row luacpi.Costs
 ---@return luacpi.SimulatedFigure[] # those that it has
-function simulated.figures(profile)
+function simulated.figures(row)
   local figures = {}
   for _, figure in ipairs(simulated.FIGURES) do
-    figures[#figures + 1] = profile[figure.field] and figure or nil
+    figures[#figures + 1] = row[figure.field] and figure or nil
   end
   return figures
+end
+
+local TRIFLING_RATE = 1e-4 -- per instruction
+
+---A column for each figure. On a narrow page those that hardly occur in `whole` go first, and then
+---the accesses.
+---@param whole luacpi.Costs
+---@return luacpi.Column[]
+function simulated.columns(whole)
+  local columns = {}
+  for index, figure in ipairs(simulated.figures(whole)) do
+    local is_trifling = whole[figure.field] < TRIFLING_RATE * (whole.executed or 0)
+    columns[index] = { title = figure.title, value = figure.field, format = text.short }
+    columns[index].optional = is_trifling and 7 or not figure.field:find("misses") and 1 or nil
+  end
+  return columns
 end
 
 ---@param bytes integer

@@ -31,6 +31,13 @@ overhead.ways = {
     prefix = "valgrind --tool=callgrind --callgrind-out-file=/dev/null",
     once = true,
   },
+  { name = "cache", prefix = COUNT .. ",cache --", once = true },
+  {
+    name = "cachegrind",
+    prefix = "valgrind --tool=cachegrind --cache-sim=yes --branch-sim=yes "
+      .. "--cachegrind-out-file=/dev/null",
+    once = true,
+  },
 }
 
 ---@type Way[]
@@ -103,6 +110,9 @@ function overhead.measure(workloads, ways, rounds)
   end
   if means.callgrind and means.totals then
     results.target("callgrind over totals", means.callgrind / means.totals, 10)
+  end
+  if means.cachegrind and means.cache then
+    results.target("cachegrind over cache", means.cachegrind / means.cache, 3)
   end
 end
 

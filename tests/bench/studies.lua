@@ -78,6 +78,16 @@ local function scaling(rounds)
   results.target(label .. "memory", timings[2].megabytes / timings[1].megabytes, nil, 12)
 end
 
+local function cache_memory()
+  local megabytes = {}
+  for index, passes in ipairs({ 100, 10000 }) do
+    megabytes[index] = shell.time(("%s record --collect cache -- %s sweep 1048576 64 %d"):format(
+      luacpi.binary, harness.program("cache_kernels"), passes)).megabytes
+  end
+  local label = ("cache's memory (%.0f MB) on a run 100 times as long"):format(megabytes[1])
+  results.target(label, megabytes[2] / megabytes[1], nil, 1.1)
+end
+
 ---@type { name: string, measure: fun(rounds: integer) }[]
 return {
   { name = "chains", measure = chains },
@@ -86,6 +96,7 @@ return {
   { name = "engines", measure = counting.engines },
   { name = "memory", measure = counting.memory },
   { name = "regions", measure = require("bench.regions") },
+  { name = "cache-memory", measure = cache_memory },
   { name = "report", measure = report },
   { name = "html", measure = html },
   { name = "exports", measure = exports },

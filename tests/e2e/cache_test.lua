@@ -117,7 +117,7 @@ local EXTENSIONS = {
 
 for _, engine in ipairs({ "inline", "step" }) do
   t.test(engine .. " sees every form of access at its address", function()
-    local arch, command, lacking = t.ok("uname -m"):match("%S+"), t.program("access_forms"), {}
+    local arch, command, lacking = t.arch, t.program("access_forms"), {}
     for _, extension in ipairs(EXTENSIONS[arch]) do
       if next(lacking) or not t.read("/proc/cpuinfo"):find(" " .. extension[2] .. "%s") then
         lacking[extension[1]] = true
@@ -244,6 +244,18 @@ t.test("one parallel loop is measured alone, thread by thread", function()
   t.equal(by_thread(""), { 40000, 50000, 60000 })
   t.equal(by_thread("--region second --region-threads all"), { 10000, 20000, 30000 })
   t.equal(by_thread("--region second"), { 10000, 0, 0 })
+end)
+
+t.test("exclusive loads and stores succeed, and are simulated", function()
+  t.needs_arch("aarch64")
+  simulating.record("", t.program("atomics") .. " 500")
+  local lines = t.query([[
+    for row in profile:scan("instructions") do
+      if row.text:find("^lda?xr") or row.text:find("^stl?xr") then
+        print(row.reads + row.writes - row.count)
+      end
+    end]])
+  assert(#lines >= 4 and table.concat(lines):find("^0+$"), table.concat(lines, " "))
 end)
 
 -- Debian's programs have no line numbers, and its C library does once valgrind is installed.

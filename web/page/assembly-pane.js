@@ -2,7 +2,7 @@
 import { branchArrows } from "./arrows.js";
 import { jumpsFrom } from "./code.js";
 import {
-  countColumn, cpiColumns, eventColumns, link, shareColumn, simulatedColumns,
+  countColumn, cpiColumns, eventColumns, link, shareColumn, simulatedColumnsIn,
 } from "./columns.js";
 import { data, partOf, sourceOf } from "./data.js";
 import { html, marker, reveal } from "./dom.js";
@@ -67,7 +67,7 @@ export function assemblyPane(func, code) {
   const columns = [
     shareColumn(code.func, "this function's"), ...cpiColumns,
     countColumn("count", "Times executed", (row) => row.executed),
-    ...simulatedColumns, ...eventColumns,
+    ...simulatedColumnsIn(code.func), ...eventColumns,
     { key: "address", title: "address", value: (row) => row.address },
   ];
   const { head, row } = listing(columns);

@@ -7,6 +7,7 @@ import { addressOf } from "./route.js";
 const STALLED_CPI = 2;
 const LOWEST_CPI = 0.1;
 const CPI_DECADES = 4;
+const LISTED_MISSES = 2;
 
 export const isUncounted = !data.run.counted;
 const lacksCpi = !isTimed || isUncounted;
@@ -144,6 +145,30 @@ export const simulatedColumns = data.run.figures.map(({ field, title, label }, i
   help: `${label}, simulated`,
   value: (row) => row.simulated?.[index] || undefined,
 }));
+
+/**
+ * A listing has room only for its function's commonest kinds of miss. The rest are in a tooltip.
+ * @param {Costs} func
+ * @returns {Column<Costs>[]}
+ */
+export function simulatedColumnsIn(func) {
+  /** @param {Column<Costs>} column */
+  const amount = (column) => Number(column.value(func) ?? 0);
+  /** @param {Costs} row */
+  const everything = ({ simulated = [] }) => data.run.figures
+    .map(({ label }, index) => `${label}: ${inFull(simulated[index] ?? 0)}`).join("\n");
+  /** @param {unknown} count */
+  const mark = (count) => (count ? short(Number(count)) : "·");
+  return simulatedColumns
+    .filter((column) => column.key.endsWith("misses") && amount(column) > 0)
+    .sort((one, other) => amount(other) - amount(one))
+    .slice(0, LISTED_MISSES)
+    .map((column) => ({
+      ...column,
+      cell: (row) => row.simulated &&
+        html("span", { title: everything(row) }, mark(column.value(row))),
+    }));
+}
 
 /**
  * @template Row

@@ -1,5 +1,7 @@
 // The source lines around the code that ran, file by file.
-import { cpiColumns, executedColumn, shareBar, shareColumn, simulatedColumns } from "./columns.js";
+import {
+  cpiColumns, executedColumn, shareBar, shareColumn, simulatedColumnsIn,
+} from "./columns.js";
 import { data, fileName, metricName, partOf } from "./data.js";
 import { html, marker, reveal } from "./dom.js";
 import { inChunks, listing, onPick, pane } from "./listing.js";
@@ -22,7 +24,7 @@ function columnsFor({ func, lines }) {
     },
     cpiColumns[0],
     executedColumn,
-    ...simulatedColumns,
+    ...simulatedColumnsIn(func),
   ];
 }
 

@@ -32,6 +32,17 @@ test("the overview has the library's figures", async (open) => {
   assert.equal(await page.locator(".rows tbody tr:first-child .whisker").count(), 1);
 });
 
+test("simulated misses are in the summary, the tables and the listings", async (open) => {
+  const page = await open(recorded("cached", "--collect counts,cache", 100000));
+  await expect(joined(page, ".summary"), /L1D misses.*Misses are simulated/s);
+  await page.click("#sort-branch_misses");
+  await expect(joined(page, ".rows tbody tr:first-child .branch_misses"), /^\d/);
+  await page.click(".rows td.function a");
+  await expect(joined(page, ".assembly .chunk [class*=_misses]"), /\d/);
+  const tip = page.locator(".assembly .chunk [class*=_misses] span").first();
+  assert.match(await tip.getAttribute("title"), /^Reads: \d/);
+});
+
 test("search narrows every table, whatever the case and order of words", async (open) => {
   const page = await open(usual());
   await page.fill("#search", "PROGRAM  nest");
