@@ -36,14 +36,15 @@ end
 ---@param name string such as "l1d", "LL" or "branch_misses"
 ---@return luacpi.SimulatedFigure
 local function figure_named(name)
-  local names = {}
+  local names, found = {}, nil
   for index, figure in ipairs(simulated.FIGURES) do
     names[index] = figure.title:lower()
-    if name:lower() == names[index] or name:lower() == figure.field then
-      return figure
-    end
+    found = (name:lower() == names[index] or name:lower() == figure.field) and figure or found
   end
-  return luacpi.fail("--by takes one of %s, not '%s'", table.concat(names, ", "), name)
+  if not found then
+    luacpi.fail("--by takes one of %s, not '%s'", table.concat(names, ", "), name)
+  end
+  return found --[[@as luacpi.SimulatedFigure]]
 end
 
 ---@type luacpi.Script
@@ -70,7 +71,9 @@ return {
       title = ("%s, by %s"):format(title, (by.label:gsub("^%u%l", string.lower)))
       local chosen = columns(profile, "cpi misses events " .. names)
       for _, column in ipairs(chosen) do
-        column.optional = column.value ~= by.field and column.optional
+        if column.value == by.field then
+          column.optional = nil
+        end
       end
       layout.print(title, rows, chosen)
     end

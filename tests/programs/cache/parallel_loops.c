@@ -1,6 +1,4 @@
 // Two parallel loops. In the second, thread N reads a byte of each of N * LINES lines.
-#include <omp.h>
-
 #include "luacpi.h"
 
 enum { THREADS = 3, LINE = 64, LINES = 10000 };
