@@ -396,7 +396,10 @@ static void follow_transfer(struct counted_thread *thread, const struct span *fr
         if (is_region(pass->boundary) && !is_marker(pass->boundary))
             note_way_out(thread->counter->passes->regions, pass, from, to, sp);
         bool leaps = follow_callee(pass, from, sp);
-        if (has_left(pass, from, to, sp, own->last_sp, leaps))
+        bool left = has_left(pass, from, to, sp, own->last_sp, leaps);
+        if (left && is_marker(pass->boundary))
+            thread->counter->passes->regions->skips_markers = true;
+        if (left)
             close_pass(thread, pass, from->ending == ENDS_RETURN && sp == pass->sp && !leaps);
         else if (!is_marker(pass->boundary)) // those further out are higher still
             break;
@@ -405,13 +408,13 @@ static void follow_transfer(struct counted_thread *thread, const struct span *fr
 }
 
 bool passes_leave_span(struct counted_thread *thread, struct span *from, const struct span *to,
-                       uint32_t sp)
+                       uint32_t sp, bool heard)
 {
     bool was_inside = !thread->outside;
     for (const struct point *point = from->point; point; point = point->next)
         if (is_marker(&point->boundary))
             pass_marker(thread, from, &point->boundary, sp);
-    if (thread->passes->open.count && to && totals_must_hear(from, to->place))
+    if (thread->passes->open.count && heard)
         follow_transfer(thread, from, to, sp);
     cross_if_due(thread);
     return was_inside && !thread->outside;

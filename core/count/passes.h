@@ -22,9 +22,9 @@ void passes_finish_thread(struct counted_thread *thread);
 
 // The thread has completed `from`, and has this stack pointer on its way to `to`, which may be
 // NULL. Returns whether the way there lies inside. It is enough to report the steps from a point,
-// and, unless the thread is idle, those that totals must hear of.
+// and, unless the thread is idle, those that are `heard` as totals_must_hear says.
 bool passes_leave_span(struct counted_thread *thread, struct span *from, const struct span *to,
-                       uint32_t sp);
+                       uint32_t sp, bool heard);
 void passes_arrive(struct counted_thread *thread, const struct span *span, uint32_t sp);
 
 // Whether the thread is outside, with nothing open, and stays so until it comes to a point.

@@ -74,8 +74,9 @@ void walk_finish_span(struct counted_thread *thread)
 {
     struct span *from = thread->span;
     struct destination to = find_destination(thread);
-    bool inside =
-        from && (!thread->passes || passes_leave_span(thread, from, to.span, thread_sp(thread)));
+    bool inside = from && (!thread->passes ||
+                           passes_leave_span(thread, from, to.span, thread_sp(thread),
+                                             to.span && totals_must_hear(from, to.span->place)));
     if (inside && to.span) {
         if (from->ending == ENDS_RETURN)
             to.span->returns++;

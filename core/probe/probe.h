@@ -29,6 +29,9 @@ struct probe_client {
     void (*event)(void *context, const struct event *event);
     // A stub has called stub_ask, and waits.
     void (*asked)(void *context, struct thread *thread);
+    // An exception or a longjmp has taken the thread to the frame with this stack pointer. Each
+    // then costs a stop.
+    void (*unwound)(void *context, struct thread *thread, remote_address sp);
     int64_t tick_ns;    // EVENT_TICK comes at least this often; 0 for no need
     size_t memory_size; // what its stubs get for each thread; 0 if it has no stubs
     bool wraps;         // it uses probe_wrap

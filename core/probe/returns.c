@@ -43,9 +43,27 @@ void returns_on_breakpoint(struct thread *thread, remote_address address)
         close_last(thread, true);
 }
 
+static bool watches_always(const struct probed_space *space)
+{
+    VEC_EACH (client, &space->probes->clients)
+        if ((*client)->unwound)
+            return true;
+    return false;
+}
+
+static void unwind_to(struct thread *thread, remote_address sp)
+{
+    abandon_up_to(thread, sp);
+    VEC_EACH (client, &space_of(thread)->probes->clients)
+        if ((*client)->unwound)
+            (*client)->unwound((*client)->context, thread, sp);
+}
+
 // Exits cost nothing while no call is open.
 static bool is_watching(struct hook *hook, struct thread *thread)
 {
+    if (watches_always(space_of(thread)))
+        return true;
     if (!space_of(thread)->open_calls) {
         space_of(thread)->exits_armed = false;
         probe_remove(thread, registers_pc(thread_registers(thread)), hook);
@@ -56,13 +74,13 @@ static bool is_watching(struct hook *hook, struct thread *thread)
 static void on_catch(struct hook *hook, struct thread *thread)
 {
     if (is_watching(hook, thread))
-        abandon_up_to(thread, detour_frame(thread).sp);
+        unwind_to(thread, detour_frame(thread).sp);
 }
 
 static void on_last_jump(struct hook *hook, struct thread *thread)
 {
     if (is_watching(hook, thread))
-        abandon_up_to(thread, registers_sp(thread_registers(thread)));
+        unwind_to(thread, registers_sp(thread_registers(thread)));
 }
 
 // Only the C library can read a jmp_buf. So the first longjmp is stepped through, to find the jump
@@ -151,7 +169,7 @@ void returns_on_load(struct thread *thread, const struct image *image)
         if (!address)
             continue;
         VEC_PUSH(&space->exits, (struct exit){image->bias + address, exits[index].hook});
-        if (space->open_calls)
+        if (space->open_calls || watches_always(space))
             probe_add(thread, image->bias + address, exits[index].hook);
         else
             space->exits_armed = false;

@@ -2,7 +2,7 @@
 
 #include "include/luacpi.h"
 
-enum { STUB_PASSES = 20000, STOPPED_PASSES = 200 };
+enum { STUB_PASSES = 4000, STOPPED_PASSES = 200 };
 
 void calibration_pass_through(void)
 {

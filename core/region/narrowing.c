@@ -28,9 +28,8 @@ struct narrowing {
 static void on_pass(void *context, const struct native_pass *pass)
 {
     struct narrowing *narrowing = context;
-    if (pass->lap->ended)
-        VEC_PUSH(&narrowing->intervals, (struct interval){pass->thread->tid, pass->lap->start.clock,
-                                                          pass->lap->end.clock});
+    VEC_PUSH(&narrowing->intervals,
+             (struct interval){pass->thread->tid, pass->lap->start.clock, pass->lap->end.clock});
 }
 
 static bool is_during_pass(struct narrowing *narrowing, pid_t tid, int64_t ns)

@@ -241,6 +241,21 @@ static void on_return(struct hook *hook, struct thread *thread, void *entry, boo
     close_at_stop(at->native, thread, at->boundary.region);
 }
 
+// A marker's stack pointer is kept as a stub is given it, which is as if it were a function's
+// entry.
+static void on_unwound(void *context, struct thread *thread, remote_address sp)
+{
+    struct native *native = context;
+    const struct region_set *regions = native->plan.regions;
+    struct watched_thread *watched = *probe_thread_data(&native->client, thread);
+    for (row_id region = 1; region <= regions->names.count; region++) {
+        const struct nesting *nesting = &watched->watch->regions[region - 1].nesting;
+        if (regions->names.items[region - 1].marked && nesting->open &&
+            height_above(sp + CALL_PUSHES, nesting->sp) > 0)
+            close_at_stop(native, thread, region);
+    }
+}
+
 static struct hook *hook_for(struct native *native, const struct boundary *boundary)
 {
     union map_value *slot = map_slot(&native->hooks, (uintptr_t)boundary, 0);
@@ -388,11 +403,13 @@ struct native *native_attach(struct probes *probes, const struct native_plan *pl
     native->plan = *plan;
     native->start = instant_now();
     native->plan.stops_only |= plan->counters || (plan->heap && plan->regions->all_threads);
-    native->client = (struct probe_client){.context = native,
-                                           .loaded = on_loaded,
-                                           .event = on_event,
-                                           .asked = on_asked,
-                                           .memory_size = sizeof(struct stopwatch)};
+    native->client =
+        (struct probe_client){.context = native,
+                              .loaded = on_loaded,
+                              .event = on_event,
+                              .asked = on_asked,
+                              .unwound = plan->regions->skips_markers ? on_unwound : NULL,
+                              .memory_size = sizeof(struct stopwatch)};
     probes_add_client(probes, &native->client);
     return native;
 }

@@ -118,6 +118,8 @@ local function add_advice(profile, add, is_explained)
   local samples = profile.samples
   if not samples and not is_explained then
     add("No cycles", "Nothing was sampled. For CPI, record with --collect counts,samples.")
+  elseif profile.executed == 0 then
+    return
   elseif samples and not summary.is_timed(profile) then
     local verdict = ("The run was too short to sample (%s). "):format(counted(samples, "sample"))
     add("No cycles", verdict .. "For cycles, " .. MORE_SAMPLES, "yellow")
@@ -135,7 +137,8 @@ end
 function summary.notices(profile, add)
   for _, region in ipairs(profile:regions({ all = true })) do
     if region.narrows then
-      add("Only inside", captures.title(region), region.passes == 0 and "yellow" or nil)
+      local hint = region.passes == 0 and "; calls that were inlined are not seen" or nil
+      add("Only inside", captures.title(region) .. (hint or ""), hint and "yellow")
     end
   end
   local is_explained = add_notes(profile, add)

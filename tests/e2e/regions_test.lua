@@ -81,6 +81,17 @@ t.test("a region narrows the heap, for one thread or for all", function()
   end
 end)
 
+t.test("native runs end a pass at an exception or a longjmp too", function()
+  for _, region in ipairs({ "risky", "relay" }) do
+    t.ok("luacpi record --collect heap,regions --region " .. region .. " " .. t.program("shapes"))
+    t.equal(figures(region, "c.allocations"), { 0, 1, 0 }, region) -- the exception itself
+    t.equal(figures(region, "c.ns and 1"), { 1, 1, 1 })
+    t.between(value("profile.heap.allocated_bytes"), 1, 999)
+  end
+  t.ok("luacpi record --collect regions --region diving -- " .. t.program("passes") .. " nested")
+  t.equal(figures("diving", "c.abandoned and c.ns and 1"), { 1, 1, 1 })
+end)
+
 t.test("of frequent calls some are measured, and each is matched with its own counts", function()
   record("--collect regions --region allocate_blocks --region fibonacci", "hot 30000")
   local measured = 0
@@ -161,7 +172,8 @@ for _, sampler in ipairs({ "perf", "ptrace" }) do
     if sampler == "perf" then
       needs_perf()
     end
-    record(("--sampler %s -F 4000 %s"):format(sampler, options), scene .. " 150000")
+    local turns = t.size(150000, 50000)
+    record(("--sampler %s -F 4000 %s"):format(sampler, options), scene .. " " .. turns)
     return samples_by_function()
   end
 

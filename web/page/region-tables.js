@@ -42,7 +42,7 @@ const figureColumns = (data.regions[0]?.figures ?? []).map(({ figure }, index) =
 export const REGION_TABLES = [
   sortableTable("Regions", summaries, [
     regionColumn,
-    textColumn("figure", (row) => row.figure),
+    textColumn("measure", (row) => row.figure),
     countColumn("passes", "Those in which it was measured", (row) => row.count),
     ...SUMMARIES.map(summaryColumn),
   ], remarks.join(" ")),

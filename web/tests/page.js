@@ -262,6 +262,17 @@ test("a run with no samples shows its counts", async (open) => {
   }
 });
 
+test("a region has its summary and its captures", async (open) => {
+  const folder = recorded("region", "--collect regions --region nest", 1);
+  const page = await open(folder, "#table=regions");
+  await expect(joined(page, ".notices dt"), /Only inside/);
+  await expect(joined(page, ".rows td.measure"), /^ns\|instructions\|branches\|allocations/);
+  const instructions = await page.locator(".rows td.maximum").nth(1).textContent();
+  await page.click(".tabs a:has-text('Captures')");
+  await expect(all(page, ".rows td.region"), ["nest"]);
+  assert.equal(await page.getAttribute(".rows td.figure-2 span", "title"), instructions);
+});
+
 test("a run with no counts shows its samples", async (open) => {
   const page = await open(recorded("sampled", "--collect samples"));
   await expect(all(page, "th.executed"), []);

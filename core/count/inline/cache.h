@@ -103,6 +103,7 @@ struct hop {
     struct span *to; // or NULL
     uint32_t instructions : 28, flags : 4;
     uint32_t transfer; // its number for totals
+    uint32_t from_end, to_end;
 };
 
 struct cache {
@@ -118,8 +119,10 @@ struct cache {
     VEC(struct link *) waiting; // links that got a stub, by their number
     VEC(struct block *) sites;  // indirect branches; the first stands for returns
     VEC(struct lane *) lanes, free_lanes;
-    VEC(struct hop) hops;             // by counter
-    struct map silent_links, awaited; // see trace.c
+    VEC(struct hop) hops;       // by counter
+    struct map ends;            // numbers for the last instructions of spans
+    VEC(uint32_t) silent_links; // by end: a counter, or 0
+    struct map awaited;         // the addresses at which returns stop
     int64_t opened_ns;
     uint64_t opened_time; // by emit_clock
 };
@@ -132,6 +135,7 @@ struct lane {
     const uint8_t *log;
     uint64_t log_read; // bytes, ever
     struct span *span; // that the trace has got to
+    uint32_t end;      // of that
     const uint8_t *feed;
     uint64_t feed_offset; // of the next record to simulate
 
@@ -230,6 +234,7 @@ bool trace_emit(struct cache *cache, struct arena *arena, struct link *link, str
 void trace_follow(struct lane *lane, const struct transfer *records, size_t count);
 // The thread is at a trap that follows the link's record.
 void trace_on_trap(struct lane *lane, const struct link *link);
+void trace_enter(struct lane *lane, struct span *span);
 // The thread has been taken from copied code, `done` instructions into a block.
 void trace_leave(struct lane *lane, const struct block *block, uint32_t done);
 void trace_stop_returns_to(struct cache *cache, remote_address address);

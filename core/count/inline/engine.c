@@ -51,7 +51,8 @@ static void close_space(struct counter *counter, struct counted_space *space)
     VEC_FREE(&cache->directory.shortcuts);
     VEC_FREE(&cache->counted);
     VEC_FREE(&cache->hops);
-    map_free(&cache->silent_links);
+    VEC_FREE(&cache->silent_links);
+    map_free(&cache->ends);
     map_free(&cache->awaited);
     VEC_FREE(&cache->waiting);
     VEC_FREE(&cache->sites);
@@ -93,7 +94,8 @@ static bool enter(struct counted_thread *thread, struct region *region, struct s
         return false;
 
     note_move(lane, block, 1);
-    lane->span = span;
+    if (is_traced(lane->cache))
+        trace_enter(lane, span);
     lane->memory->executed[0] +=
         thread->executed - span->instructions - block->pending - running_count(lane);
     struct registers *registers = thread_change_registers(thread->thread);

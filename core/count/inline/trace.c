@@ -1,44 +1,51 @@
 // With regions, or calls to watch, copied code counts nothing. Each link logs its number instead,
 // and the tracer goes through the thread's path afterwards, counting the part that lies inside. So
-// a boundary needs no stop, wherever an exception or a longjmp puts it.
+// a boundary needs no stop, wherever an exception or a longjmp puts it. The way straight on from a
+// branch is mostly silent: the next record shows that it was taken.
 #include "count/inline/feed.h"
 #include "count/passes.h"
 
 enum {
-    HOP_BRANCHES = 1,      // the span that it leads to ends in a branch
-    HOP_TRANSFERS = 2,     // totals must hear of it
-    HOP_EVENTFUL = 4,      // needs a closer look
-    HOP_THEN_EVENTFUL = 8, // the next hop does
+    HOP_BRANCHES = 1,  // the span that it leads to ends in a branch
+    HOP_TRANSFERS = 2, // totals must hear of it
+    HOP_EVENTFUL = 4,  // needs a closer look
 };
 
-static bool is_same_end(const struct span *one, const struct span *other)
+// Numbers the last instruction of a span, from 1.
+static uint32_t end_of(struct cache *cache, const struct span *span)
 {
-    return one->place.module == other->place.module &&
-           one->place.address + one->size == other->place.address + other->size;
+    union map_value *number =
+        map_slot(&cache->ends, (uintptr_t)span->place.module, span->place.address + span->size);
+    while (!number->number) {
+        number->number = cache->silent_links.count;
+        VEC_PUSH(&cache->silent_links, 0);
+    }
+    return number->number;
 }
 
-// No store may come between an exclusive load and its store, so the way there goes unlogged.
-static bool is_silent(const struct link *link, const struct span *to)
+// Another thread can open a region only if it sees how far this one has got. Even then no store may
+// come between an exclusive load and its store.
+static bool is_silent(const struct cache *cache, const struct link *link, const struct span *to)
 {
-    return link->falls && link->from->span->ending == ENDS_BRANCH && link->from->span->exclusive &&
-           to && to->exclusive && !to->point;
-}
-
-static union map_value *silent_link_from(struct cache *cache, const struct span *span)
-{
-    return map_slot(&cache->silent_links, (uintptr_t)span->place.module,
-                    span->place.address + span->size);
+    const struct span *from = link->falls ? link->from->span : NULL;
+    if (!from || from->ending != ENDS_BRANCH || !to || to->point ||
+        totals_must_hear(from, to->place))
+        return false;
+    return (from->exclusive && to->exclusive) ||
+           (!from->changeable && !passes_cover_all_threads(cache->counter->passes));
 }
 
 static struct hop hop_for(struct cache *cache, const struct link *link, struct span *to)
 {
-    struct hop hop = {.to = to, .flags = HOP_EVENTFUL | HOP_THEN_EVENTFUL};
+    struct hop hop = {.to = to,
+                      .flags = HOP_EVENTFUL,
+                      .from_end = link->from ? end_of(cache, link->from->span) : 0};
     if (!to)
         return hop;
+    hop.to_end = end_of(cache, to);
     hop.instructions = to->instructions;
     hop.flags = (span_branches(to) ? HOP_BRANCHES : 0) |
-                (to->point || link->kind == LINK_STALE ? HOP_EVENTFUL : 0) |
-                (to->point || to->exclusive ? HOP_THEN_EVENTFUL : 0);
+                (to->point || link->kind == LINK_STALE ? HOP_EVENTFUL : 0);
     if (link->kind == LINK_RETURN) {
         hop.flags |= HOP_TRANSFERS;
     } else if (link->kind == LINK_EDGE && !link->falls &&
@@ -64,9 +71,10 @@ bool trace_emit(struct cache *cache, struct arena *arena, struct link *link, str
     while (cache->hops.count < link->counter)
         VEC_PUSH(&cache->hops, (struct hop){0});
     VEC_PUSH(&cache->hops, hop_for(cache, link, to));
-    if (is_silent(link, to))
-        silent_link_from(cache, link->from->span)->number = link->counter;
-    if (link->kind == LINK_WITHIN || is_silent(link, to)) {
+    bool silent = is_silent(cache, link, to);
+    if (silent)
+        cache->silent_links.items[VEC_LAST(&cache->hops).from_end] = link->counter;
+    if (silent || link->kind == LINK_WITHIN) {
         emit_give_back(&arena->emitter);
         return false;
     }
@@ -99,7 +107,8 @@ static void take_hop(struct lane *lane, struct transfer record)
     if (stale && lane->span)
         walk_count_span(thread, lane->span, -1);
     bool counted =
-        !stale && lane->span && passes_leave_span(thread, lane->span, hop->to, record.sp);
+        !stale && lane->span &&
+        passes_leave_span(thread, lane->span, hop->to, record.sp, hop->flags & HOP_TRANSFERS);
     if (hop->to) {
         if (counted && thread->stack && hop->flags & HOP_TRANSFERS)
             report_transfer(lane, hop, record);
@@ -113,56 +122,57 @@ static void take_hop(struct lane *lane, struct transfer record)
         }
     }
     lane->span = hop->to;
+    lane->end = hop->to_end;
 }
 
-// `from` is a span that ends as the thread's current one does, or NULL if that ends in a return.
-static void take_silent_hops(struct lane *lane, const struct span *from)
+// `end` is the one that the thread got to, or 0 for a return.
+static void take_silent_hops(struct lane *lane, uint32_t end)
 {
-    while (lane->span && lane->span->exclusive && !(from && is_same_end(lane->span, from))) {
-        uint32_t number = silent_link_from(lane->cache, lane->span)->number;
-        if (!number)
-            return;
-        take_hop(lane, (struct transfer){.number = number});
-    }
+    while (lane->end != end && lane->cache->silent_links.items[lane->end])
+        take_hop(lane, (struct transfer){.number = lane->cache->silent_links.items[lane->end]});
 }
 
 // Follows records until one needs a closer look, which is returned.
 static const struct transfer *hurry(struct lane *lane, const struct transfer *record,
-                                    const struct transfer *end)
+                                    const struct transfer *limit)
 {
     struct counted_thread *thread = lane->thread;
     const struct hop *hops = lane->cache->hops.items, *last = NULL;
+    const uint32_t *silent_links = lane->cache->silent_links.items;
     uint64_t *counters = lane->memory->counters;
-    unsigned eventful =
-        HOP_EVENTFUL | HOP_THEN_EVENTFUL | (passes_is_idle(thread) ? 0 : HOP_TRANSFERS);
+    unsigned eventful = HOP_EVENTFUL | (passes_is_idle(thread) ? 0 : HOP_TRANSFERS);
     bool inside = !thread->outside;
     int64_t executed = 0, branches = 0;
+    uint32_t end = lane->end;
     for (size_t count = lane->cache->hops.count;
-         record < end && record->number < count && !(hops[record->number].flags & eventful);
+         record < limit && record->number < count && !(hops[record->number].flags & eventful);
          record++) {
         last = &hops[record->number];
         if (inside) {
+            for (uint32_t silent; end != last->from_end && (silent = silent_links[end]);
+                 end = hops[silent].to_end) {
+                counters[silent]++;
+                executed += hops[silent].instructions;
+                branches += hops[silent].flags & HOP_BRANCHES;
+            }
             counters[record->number]++;
             executed += last->instructions;
             branches += last->flags & HOP_BRANCHES;
         }
+        end = last->to_end;
     }
     thread->executed += executed;
     thread->branches += branches;
     lane->span = last ? last->to : lane->span;
+    lane->end = end;
     return record;
-}
-
-static bool is_plain(const struct span *span)
-{
-    return span && !span->point && !span->exclusive;
 }
 
 void trace_follow(struct lane *lane, const struct transfer *records, size_t count)
 {
     const struct transfer *end = records + count;
     for (const struct transfer *record = records; record < end; record++) {
-        if (is_plain(lane->span) && !passes_is_overtaken(lane->thread))
+        if (lane->span && !lane->span->point && !passes_is_overtaken(lane->thread))
             record = hurry(lane, record, end);
         if (record == end)
             break;
@@ -171,7 +181,7 @@ void trace_follow(struct lane *lane, const struct transfer *records, size_t coun
                  "Try --engine breakpoint.");
         const struct link *link = lane->cache->counted.items[record->number];
         bool was_outside = lane->thread->outside;
-        take_silent_hops(lane, link->from ? link->from->span : NULL);
+        take_silent_hops(lane, lane->cache->hops.items[record->number].from_end);
         take_hop(lane, *record);
         if (lane->thread->outside != was_outside)
             feed_cross(lane, record->executed, link->target);
@@ -191,13 +201,20 @@ void trace_on_trap(struct lane *lane, const struct link *link)
     registers_set_pc(thread_change_registers(thread), pc);
 }
 
+void trace_enter(struct lane *lane, struct span *span)
+{
+    lane->span = span;
+    lane->end = end_of(lane->cache, span);
+}
+
 // A thread that is killed on its way from one block to the next may have logged that.
 void trace_leave(struct lane *lane, const struct block *block, uint32_t done)
 {
     if (!block || !block->span)
         return;
-    take_silent_hops(lane, block->span);
-    if (lane->span && is_same_end(lane->span, block->span))
+    uint32_t end = end_of(lane->cache, block->span);
+    take_silent_hops(lane, end);
+    if (lane->end == end)
         walk_abandon_span(lane->thread, block->span, done);
 }
 

@@ -35,8 +35,11 @@ KEPT static void relay(bool fails)
     room[1] = room[0];
 }
 
+static int *volatile kept;
+
 KEPT static void afterwards()
 {
+    kept = new int[1000];
     LOOP(9);
 }
 
