@@ -174,3 +174,28 @@ t.test("an unknown region is an error that suggests near names, and loses nothin
   end
   t.ok("diff -r before luacpi.out")
 end)
+
+-- Each of these programs checks its own behaviour, and prints how often it called tick().
+for _, engine in ipairs({ "inline", "breakpoint" }) do
+  t.test(engine .. " finds every pass in programs that are hard to count", function()
+    local programs = "threads children timer queued_signals faults own_traps coroutines"
+    for program in programs:gmatch("%S+") do
+      local result = record(engine, "--region tick", program)
+      t.equal(counting.calls(result, "tick"), tonumber(result.out), program)
+      t.equal(result.captured, result.executed, program)
+    end
+  end)
+end
+
+t.test("inline counts the same with a region that covers everything as with none", function()
+  if t.shell("setarch -R true").status ~= 0 then
+    t.skip("address randomisation cannot be turned off here")
+  end
+  for program in ("sorting exceptions generated_code faults oddities"):gmatch("%S+") do
+    local options = { wrapper = "setarch -R", collect = "counts" }
+    local plain = counting.record("inline", t.program(program), options)
+    options.collect = "regions" -- with no markers, that is the whole program
+    local traced = counting.record("inline --once", t.program(program), options)
+    counting.check_agreement(traced, plain, program)
+  end
+end)
