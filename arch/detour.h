@@ -5,7 +5,8 @@
 
 #define DETOUR_ROUTINE 0
 #define DETOUR_DISPLACED 8
-#define DETOUR_SIZE 48
+#define DETOUR_STACK_BYTES 16
+#define DETOUR_SIZE 64
 
 #define FRAME_ARGUMENTS 0
 #define FRAME_RESULT 48
@@ -23,7 +24,9 @@
 // Addresses are the program's.
 struct detour {
     uint64_t routine, displaced;
+    uint64_t stack_bytes; // of arguments, which a wrapper copies; a multiple of 16
     uint64_t before, after, argument, memory_offset;
+    uint64_t unlisted; // a longjmp may well leave its frames, so nothing must point at them
 };
 
 _Static_assert(sizeof(struct detour) == DETOUR_SIZE &&

@@ -92,6 +92,8 @@ void emit_count(struct emitter *emitter, uint32_t counter, unsigned live_flags);
 void emit_add_executed(struct emitter *emitter, int32_t amount, unsigned live_flags);
 // Appends a `struct transfer` to the log. A jump or a return must follow closely.
 void emit_log(struct emitter *emitter, uint32_t number);
+// Traps if the lane's countdown is at zero, and otherwise lowers it. Either way it gives back.
+void emit_countdown(struct emitter *emitter, uint32_t countdown);
 
 struct jump emit_jump(struct emitter *emitter);
 void emit_jump_to(struct emitter *emitter, struct relocated target); // in the same arena

@@ -24,7 +24,9 @@
 #define LANE_STAGE 512
 #define LANE_EXECUTED 768
 #define LANE_SYSCALLS 1024
-#define LANE_COUNTERS (LANE_SYSCALLS + 0x10000)
+#define LANE_COUNTDOWNS (LANE_SYSCALLS + 0x10000)
+#define COUNTDOWN_LIMIT 4096
+#define LANE_COUNTERS (LANE_COUNTDOWNS + 8 * COUNTDOWN_LIMIT)
 
 // The running count of instructions is a sum, since additions to one cell would wait for each
 // other.
@@ -94,6 +96,7 @@ struct lane_memory {
     uint64_t executed[EXECUTED_CELLS]; // less what is pending
 
     alignas(256) uint8_t syscalls[0x10000]; // nonzero for the calls that must trap
+    uint64_t countdowns[COUNTDOWN_LIMIT];   // calls that may yet pass without a trap
     uint64_t counters[];
 };
 

@@ -1,4 +1,4 @@
-sources += files('emit.c', 'syscalls.c')
+sources += files('arguments.c', 'emit.c', 'syscalls.c')
 subdir(arch)
 
 # These serve every host, so that a profile opens anywhere.

@@ -17,6 +17,7 @@
 #include "lua/row_writer.h"
 #include "lua/sort.h"
 #include "lua/views.h"
+#include "probe/names.h"
 #include "profile/file.h"
 
 #define LIBRARY_FOLDER "lua/"
@@ -123,6 +124,12 @@ static int native_modified(lua_State *lua)
     return 2;
 }
 
+static int native_function_is_named(lua_State *lua)
+{
+    lua_pushboolean(lua, function_is_named(luaL_checkstring(lua, 1), luaL_checkstring(lua, 2)));
+    return 1;
+}
+
 static int native_glob(lua_State *lua)
 {
     glob_t matches = {0};
@@ -187,6 +194,7 @@ static int open_native(lua_State *lua)
         {"create", native_create},
         {"modified", native_modified},
         {"glob", native_glob},
+        {"function_is_named", native_function_is_named},
         {"from_utf16", native_from_utf16},
         {"embedded", native_embedded},
         {"embedded_paths", native_embedded_paths},

@@ -94,6 +94,22 @@ void scripts_set_default_folders(struct scripts *scripts, bool input, bool outpu
     call_host(lua, "set_default_folders");
 }
 
+char **scripts_recording_options(struct scripts *scripts)
+{
+    lua_State *lua = begin_call(scripts);
+    call_host(lua, "recording_options");
+    int count = (int)luaL_len(lua, -1);
+    const char **words = lua_newuserdatauv(lua, (count + 1) * sizeof *words, 1);
+    for (int index = 0; index <= count; index++, lua_pop(lua, 1)) {
+        lua_geti(lua, -2, index + 1);
+        words[index] = lua_tostring(lua, -1);
+    }
+    lua_insert(lua, -2);
+    lua_setiuservalue(lua, -2, 1);
+    luaL_ref(lua, LUA_REGISTRYINDEX);
+    return (char **)words;
+}
+
 unsigned scripts_needs(struct scripts *scripts)
 {
     lua_State *lua = begin_call(scripts);

@@ -25,6 +25,10 @@ void scripts_set_filter(struct scripts *scripts, const char *expression);
 // Tells scripts which of its folders `luacpi report` was not given, so they can use others.
 void scripts_set_default_folders(struct scripts *scripts, bool input, bool output);
 
+// The options that scripts add to a recording's, as "--name=value" each. They last as long as
+// `scripts`. NULL follows the last.
+char **scripts_recording_options(struct scripts *scripts);
+
 // Checks that required options were given. Returns the `enum collector` bits that are needed.
 unsigned scripts_needs(struct scripts *scripts);
 

@@ -11,6 +11,7 @@ scripts = files(
   'html.lua',
   'json.lua',
   'mix.lua',
+  'model.lua',
   'ranks.lua',
   'report.lua',
   'stat.lua',

@@ -98,10 +98,19 @@ label wrap_routine
     run     stub_run_before
     restore
     ldr     x16, [sp, #DETOUR]
+    ldr     x30, [x16, #DETOUR_STACK_BYTES]
+    cbz     x30, 2f
+1:  add     x17, x29, x30
+    ldp     x16, x17, [x17]
+    stp     x16, x17, [sp, #-16]!
+    sub     x30, x30, #16
+    cbnz    x30, 1b
+2:  ldur    x16, [x29, #DETOUR - ALL_SIZE]
     ldr     x17, [x16, #DETOUR_DISPLACED]
 label wrap_call
     blr     x17
 label wrap_return
+    sub     sp, x29, #ALL_SIZE
     save
     str     x0, [sp, #FRAME_RESULT]
     run     stub_run_after

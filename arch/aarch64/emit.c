@@ -73,6 +73,23 @@ void emit_log(struct emitter *emitter, uint32_t number)
     emitter->chunk_check = open_branch(emitter, OP_CBZ | X16).local;
 }
 
+void emit_countdown(struct emitter *emitter, uint32_t countdown)
+{
+    uint64_t offset = LANE_COUNTDOWNS + countdown * sizeof(uint64_t);
+    borrow(emitter);
+    add(emitter, X17, LANE, (int64_t)(offset & ~(uint64_t)LOW_12));
+    load(emitter, X16, X17, offset & LOW_12);
+    struct jump when_zero = open_branch(emitter, OP_CBZ | X16);
+    add(emitter, X16, X16, -1);
+    store(emitter, X16, X17, offset & LOW_12);
+    move_x16_x17(emitter, true, SAVED_X16_X17);
+    struct jump onward = open_branch(emitter, OP_B);
+    land_here(emitter, when_zero);
+    emit_give_back(emitter);
+    emit_trap(emitter);
+    land_here(emitter, onward);
+}
+
 bool emit_aim(const struct emitter *emitter, struct jump jump, struct relocated target)
 {
     uint32_t word = word_at(jump.local);

@@ -2,6 +2,7 @@
 sources += files(
   'accesses.c',
   'copy.c',
+  'arguments.c',
   'decode.c',
   'detour.c',
   'detour_routines.S',

@@ -7,8 +7,9 @@
 // Above the frame, at the stack pointer.
 #define SAVED FRAME_SIZE
 #define DETOUR (SAVED + 72)
-#define DISPLACED (SAVED + 80)
 #define ALL_SIZE (SAVED + 96)
+// From the frame pointer.
+#define DISPLACED -16
 
 .macro store_each offset, first, rest:vararg
     mov     %\first, \offset(%rsp)
@@ -79,13 +80,21 @@ label redirect_routine
 label wrap_routine
     fill_frame 8
     mov     DETOUR_DISPLACED(%r11), %rax
-    mov     %rax, DISPLACED(%rsp)
+    mov     %rax, DISPLACED(%rbp)
     run     stub_run_before
     load_each SAVED, rdi, rsi, rdx, rcx, r8, r9, rax, r10
-    mov     -8(%rbp), %r11
+    mov     DETOUR(%rsp), %r11
+    mov     DETOUR_STACK_BYTES(%r11), %r11
+1:  sub     $8, %r11
+    jb      2f
+    push    16(%rbp, %r11)
+    jmp     1b
+2:  mov     -8(%rbp), %r11
 label wrap_call
-    call    *DISPLACED(%rsp)
+    call    *DISPLACED(%rbp)
 label wrap_return
+    lea     -8 - ALL_SIZE(%rbp), %rsp
+    and     $-16, %rsp
     store_each SAVED, rdi, rsi, rdx, rcx, r8, r9, rax, r10, r11
     mov     %rax, FRAME_RESULT(%rsp)
     run     stub_run_after

@@ -121,6 +121,23 @@ void emit_log(struct emitter *emitter, uint32_t number)
     emitter->chunk_check = skip_by(emitter, OP_JRCXZ);
 }
 
+void emit_countdown(struct emitter *emitter, uint32_t countdown)
+{
+    struct memory cell = in_lane(LANE_COUNTDOWNS + (int64_t)countdown * (int)sizeof(uint64_t));
+    give_back(emitter, R11);
+    borrow(emitter, RCX);
+    load(emitter, RCX, cell);
+    uint8_t *when_zero = skip_by(emitter, OP_JRCXZ);
+    lea(emitter, RCX, at(RCX, -1));
+    store(emitter, cell, RCX);
+    load(emitter, RCX, saved(RCX));
+    uint8_t *onward = skip_by(emitter, OP_SHORT_JUMP);
+    land_here(emitter, when_zero);
+    give_back(emitter, RCX);
+    emit_trap(emitter);
+    land_here(emitter, onward);
+}
+
 bool emit_aim(const struct emitter *emitter, struct jump jump, struct relocated target)
 {
     typedef uint32_t __attribute__((aligned(1), may_alias)) unaligned;

@@ -2,6 +2,7 @@
 sources += files(
   'access_registers.c',
   'accesses.c',
+  'arguments.c',
   'decode.c',
   'detour.c',
   'detour_routines.S',

@@ -48,6 +48,19 @@ char *format_text(const char *format, ...)
     return or_fail(length < 0 ? NULL : text);
 }
 
+char *names_of_bits(const char *const *names, unsigned bits)
+{
+    char *text = allocate(1);
+    for (unsigned i = 0; names[i]; i++) {
+        if (bits & 1U << i) {
+            char *longer = format_text("%s%s%s", text, *text ? "," : "", names[i]);
+            free(text);
+            text = longer;
+        }
+    }
+    return text;
+}
+
 void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
     size_t doubled = *capacity ? *capacity * 2 : SMALLEST_VEC;

@@ -12,6 +12,8 @@
 void *allocate(size_t size) __attribute__((returns_nonnull, malloc)); // zeroed
 void *reallocate(void *memory, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+// The names of the bits that are set, between commas. NULL follows the last of `names`.
+char *names_of_bits(const char *const *names, unsigned bits) __attribute__((returns_nonnull));
 #define NEW(type) ((type *)allocate(sizeof(type)))
 
 // A growable array, empty when zeroed. Growth moves the items.

@@ -12,21 +12,13 @@ enum { HIGHEST_FREQUENCY = 100000, MOST_REPEATS = 10000 };
 
 // In the order of their enums.
 static const char *const collector_names[] = {"counts", "totals",  "samples", "cache",
-                                              "heap",   "regions", NULL};
+                                              "heap",   "regions", "calls",   NULL};
 static const char *const engine_names[] = {"auto", "inline", "breakpoint", "step", NULL};
 static const char *const sampler_names[] = {"auto", "perf", "ptrace", NULL};
 
 char *collectors_text(unsigned collectors)
 {
-    char *text = allocate(1);
-    for (unsigned i = 0; collector_names[i]; i++) {
-        if (collectors & 1U << i) {
-            char *longer = format_text("%s%s%s", text, *text ? "," : "", collector_names[i]);
-            free(text);
-            text = longer;
-        }
-    }
-    return text;
+    return names_of_bits(collector_names, collectors);
 }
 
 // Reads digits and moves past them. Gives -1 if there are none.
@@ -59,12 +51,39 @@ static void add_input(struct options *options, const char *value)
     VEC_PUSH(&options->inputs, value);
 }
 
-static void add_collectors(struct options *options, const char *value)
+static unsigned parse_bits(const char *what, const char *value, const char *const *names)
 {
+    unsigned bits = 0;
     char *list = format_text("%s", value);
     for (char *rest = list; rest;)
-        options->collectors |= 1U << choose_name("collector", strsep(&rest, ","), collector_names);
+        bits |= 1U << choose_name(what, strsep(&rest, ","), names);
     free(list);
+    return bits;
+}
+
+static void add_collectors(struct options *options, const char *value)
+{
+    options->collectors |= parse_bits("collector", value, collector_names);
+}
+
+static void add_function(struct options *options, const char *value)
+{
+    VEC_PUSH(&options->calls.functions, value);
+}
+
+static void add_metrics(struct options *options, const char *value)
+{
+    options->calls.metrics |= parse_bits("metric", value, metric_names);
+}
+
+static void set_sample_size(struct options *options, const char *value)
+{
+    options->calls.sample_size = parse_count("--calls", value, SAMPLE_SIZE_LIMIT);
+}
+
+static void set_depth(struct options *options, const char *value)
+{
+    options->calls.depth = parse_count("--depth", value, FEATURE_DEPTH_LIMIT);
 }
 
 static void set_engine(struct options *options, const char *value)
@@ -196,7 +215,7 @@ static const struct option {
      "output folder (" DEFAULT_FOLDER "); %h host, %p pid, %r rank"},
     {"--input", 'i', LOADS, "DIR", add_input, "saved profile; several, or a quoted glob, merge"},
     {"--collect", 0, RECORDS, "LIST", add_collectors,
-     "any of counts,totals,samples,cache,heap,regions"},
+     "of counts,totals,samples,cache,heap,regions,calls"},
     {"--engine", 0, RECORDS, "NAME", set_engine, "how to count: auto, inline, breakpoint or step"},
     {"--sampler", 0, RECORDS, "NAME", set_sampler, "how to sample: auto, perf or ptrace"},
     {"--frequency", 'F', RECORDS, "HZ", set_frequency, "samples per second"},
@@ -206,6 +225,11 @@ static const struct option {
      "measure only inside this function or these markers"},
     {"--region-threads", 0, RECORDS, "all", set_region_threads,
      "an open region covers every thread"},
+    {"--function", 0, RECORDS, "NAME", add_function,
+     "record this function's calls; patterns allowed"},
+    {"--metric", 0, RECORDS, "LIST", add_metrics, "what to measure in each call (executed,time)"},
+    {"--calls", 0, RECORDS, "N", set_sample_size, "how many calls of each function to keep (1000)"},
+    {"--depth", 0, RECORDS, "N", set_depth, "how many fields deep to read a call's inputs (3)"},
     {"--prepare", 0, RECORDS, "CMD", set_prepare,
      "shell command that resets state before each run"},
     {"--twice", 0, RECORDS, NULL, set_twice, "run again even after a side effect"},
@@ -368,10 +392,20 @@ static void check_separator(const struct parser *parser)
     reject_missing_program(parser->command);
 }
 
+static void take_options_of_scripts(struct parser *parser)
+{
+    for (parser->next = scripts_recording_options(parser->options->scripts); *parser->next;) {
+        parser->end = parser->next + 1;
+        if (!take_own_option(parser))
+            reject_option(parser, *parser->next);
+    }
+}
+
 void options_parse(struct options *options, const struct command *command, char **words)
 {
     *options = (struct options){
         .repeat = 1,
+        .calls = {.sample_size = DEFAULT_SAMPLE_SIZE, .depth = DEFAULT_FEATURE_DEPTH},
         .scripts = command->activities & REPORTS ? scripts_new() : NULL,
     };
     struct parser parser = {.options = options, .command = command, .next = words, .end = words};
@@ -399,6 +433,8 @@ void options_parse(struct options *options, const struct command *command, char 
         scripts_add(options->scripts, DEFAULT_SCRIPT);
     if (options->gui && !parser.named_gui_script)
         scripts_add(options->scripts, GUI_SCRIPT);
+    if (options->scripts && command->activities & RECORDS)
+        take_options_of_scripts(&parser);
     if (options->filter)
         scripts_set_filter(options->scripts, options->filter);
 }
@@ -407,6 +443,7 @@ void options_free(struct options *options)
 {
     VEC_FREE(&options->inputs);
     VEC_FREE(&options->events);
+    VEC_FREE(&options->calls.functions);
     VEC_FREE(&options->regions);
     if (options->scripts)
         scripts_free(options->scripts);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "calls/calls.h"
 #include "cli/commands.h"
 #include "count/count.h"
 #include "lua/scripts.h"
@@ -19,6 +20,7 @@ struct options {
     VEC(const char *) events;
     VEC(const char *) regions;
     bool all_threads; // are covered by a region
+    struct call_options calls;
     const char *filter;
     const char *prepare;
     bool twice, once;

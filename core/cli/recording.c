@@ -23,7 +23,8 @@ enum { REGION_EVENTS = 1 << 16, REGION_ALLOCATIONS = 1 << 17 };
 enum { PROBED = COLLECT_HEAP | COLLECT_REGIONS | REGION_EVENTS | REGION_ALLOCATIONS };
 
 // The collectors of the run with this index, or 0 if there are not so many runs.
-static unsigned collectors_of_run(unsigned collectors, int sampled_runs, int index)
+static unsigned collectors_of_run(const struct options *options, unsigned collectors,
+                                  int sampled_runs, int index)
 {
     if (collectors & COUNTED && index-- == 0)
         return collectors & COUNTED;
@@ -32,7 +33,7 @@ static unsigned collectors_of_run(unsigned collectors, int sampled_runs, int ind
     for (unsigned bit = 1; bit <= PROBED; bit <<= 1)
         if (bit & collectors & PROBED && index-- == 0)
             return bit;
-    return 0;
+    return calls_native_metrics(options->calls.metrics, index) ? COLLECT_CALLS : 0;
 }
 
 // Whether a run has to show that the program can safely be run again.
@@ -41,18 +42,36 @@ static bool must_watch(const struct options *options)
     return !options->prepare && !options->twice;
 }
 
-static unsigned choose_collectors(const struct options *options, unsigned needs)
+// Settles the metrics, and returns the collectors that they take.
+static unsigned plan_calls(struct options *options, unsigned collectors)
+{
+    struct call_options *calls = &options->calls;
+    if (!calls->functions.count && (calls->metrics || collectors & COLLECT_CALLS))
+        fail("which function's calls? Name it with --function NAME.");
+    if (!calls->functions.count)
+        return 0;
+    if (!calls->metrics)
+        calls->metrics =
+            METRIC_BIT(EXECUTED) | (options->once || options->regions.count ? 0 : METRIC_BIT(TIME));
+    if (options->regions.count && calls->metrics != METRIC_BIT(EXECUTED))
+        fail("--region narrows only the metric `executed`. Leave out the region or the other "
+             "metrics.");
+    return COLLECT_CALLS | (calls->metrics & METRIC_BIT(EXECUTED) ? COLLECT_COUNTS : 0);
+}
+
+static unsigned choose_collectors(struct options *options, unsigned needs)
 {
     unsigned collectors = options->collectors ? options->collectors : needs;
     if (!collectors)
         collectors = COLLECT_COUNTS | COLLECT_TOTALS | COLLECT_SAMPLES;
+    collectors |= plan_calls(options, collectors);
     if (options->regions.count ||
         collectors & COLLECT_REGIONS) // the other runs go by what it finds
         collectors |= COLLECT_COUNTS;
     if (geometry_is_given(&options->geometry))
         collectors |= COLLECT_CACHE;
     // Only a counted run can be watched.
-    bool repeats = collectors_of_run(collectors, options->repeat, 1);
+    bool repeats = collectors_of_run(options, collectors, options->repeat, 1);
     return collectors & COUNTED || (repeats && must_watch(options)) ? collectors | COLLECT_COUNTS
                                                                     : collectors;
 }
@@ -68,7 +87,7 @@ static void check_ptrace(struct recording *recording)
     if (!refusal)
         return;
     if (!has_perf || options->engine != ENGINE_AUTO || options->collectors & COUNTED ||
-        recording->collectors & (COLLECT_CACHE | PROBED) || options->regions.count)
+        recording->collectors & (COLLECT_CACHE | PROBED | COLLECT_CALLS) || options->regions.count)
         fail("cannot trace the program: %s.", refusal);
     bool cuts_repeats = options->repeat > 1 && must_watch(options);
     note("taking samples alone, without counts or CPI%s, because %s",
@@ -116,7 +135,9 @@ static void plan_single_run(struct recording *recording)
                  "--collect.");
         recording->collectors &= ~COLLECT_SAMPLES;
     }
-    if (recording->collectors & PROBED && collectors_of_run(recording->collectors, 1, 1))
+    bool has_probed_run =
+        recording->collectors & PROBED || calls_native_metrics(options->calls.metrics, 0);
+    if (has_probed_run && collectors_of_run(options, recording->collectors, 1, 1))
         fail("--once allows one run, but %s cannot share one",
              collectors_text(recording->collectors));
     if (!(recording->collectors & COUNTED) || !(recording->collectors & COLLECT_SAMPLES))
@@ -143,7 +164,8 @@ static void check_cpus(const cpu_set_t *wanted)
 static char *choose_folder(const struct recording *recording)
 {
     const char *output = recording->options->output;
-    unsigned first_run = collectors_of_run(recording->collectors, recording->sampled_runs, 0);
+    unsigned first_run =
+        collectors_of_run(recording->options, recording->collectors, recording->sampled_runs, 0);
     char *kind = collectors_text(first_run & COUNTED ? COLLECT_COUNTS : first_run);
     char *folder = rank_folder(output ? output : DEFAULT_FOLDER, recording->rank, kind);
     free(kind);
@@ -189,7 +211,8 @@ void recording_plan(struct recording *recording, struct options *options, unsign
 static int wanted_runs(const struct recording *recording)
 {
     int count = 0;
-    while (collectors_of_run(recording->collectors, recording->sampled_runs, count))
+    while (collectors_of_run(recording->options, recording->collectors, recording->sampled_runs,
+                             count))
         count++;
     return count;
 }
@@ -203,8 +226,9 @@ static int planned_runs(const struct recording *recording)
 
 static void note_missing_launches(const struct recording *recording)
 {
-    unsigned made = collectors_of_run(recording->collectors, recording->sampled_runs, 0);
-    unsigned next = collectors_of_run(recording->collectors & ~made, 1, 0);
+    unsigned made =
+        collectors_of_run(recording->options, recording->collectors, recording->sampled_runs, 0);
+    unsigned next = collectors_of_run(recording->options, recording->collectors & ~made, 1, 0);
     char *names = collectors_text(next ? next : made);
     bool needs_counted_run = recording->regions || recording->collectors & COLLECT_REGIONS;
     char *text =
@@ -289,7 +313,8 @@ static void count_and_sample(struct recording *recording, const struct launch *l
                          "the program stopped");
         return;
     }
-    char *names = collectors_text(recording->collectors & (COUNTED | COLLECT_SAMPLES));
+    char *names =
+        collectors_text(recording->collectors & (COUNTED | COLLECT_SAMPLES | COLLECT_CALLS));
     PROFILE_ROW(profile, runs, run)->collectors = profile_add_text(profile, names);
     free(names);
     profile_add_note(profile, "disturbed",
@@ -310,11 +335,17 @@ static void count(struct recording *recording, const struct launch *launch, stru
         .geometry = recording->collectors & COLLECT_CACHE ? &options->geometry : NULL,
         .regions = recording->regions,
         .watcher = watched ? effects_watcher(effects) : NULL};
-    row_id run = add_run(recording->profile, recording->collectors & COUNTED);
+    bool counts_calls = options->calls.metrics & METRIC_BIT(EXECUTED);
+    row_id run = add_run(recording->profile,
+                         (recording->collectors & COUNTED) | (counts_calls ? COLLECT_CALLS : 0));
+    counting.calls = counts_calls ? calls_begin_counted_run(recording->calls, run) : NULL;
     if (recording->samples_counted_run)
         count_and_sample(recording, launch, &counting, run, outcome);
     else
         count_program(launch, &counting, recording->modules, recording->profile, run, outcome);
+
+    if (counts_calls)
+        calls_end_run(recording->calls);
 
     char *effect = watched ? effects_finish(effects) : NULL;
     if (effect)
@@ -373,6 +404,15 @@ static void count_region_allocations(struct recording *recording, const struct l
     regions_watch_heap(region_run(recording, launch, outcome), 0, true);
 }
 
+static void watch_calls(struct recording *recording, const struct launch *launch,
+                        struct outcome *outcome)
+{
+    unsigned metrics =
+        calls_native_metrics(recording->options->calls.metrics, recording->call_runs++);
+    calls_run_natively(recording->calls, metrics, launch,
+                       add_run(recording->profile, COLLECT_CALLS), outcome);
+}
+
 static const struct run_kind {
     unsigned collectors;
     const char *phase;
@@ -384,12 +424,14 @@ static const struct run_kind {
     {COLLECT_REGIONS, "timing", time_regions},
     {REGION_EVENTS, "counting events", count_region_events},
     {REGION_ALLOCATIONS, "counting allocations", count_region_allocations},
+    {COLLECT_CALLS, "measuring calls", watch_calls},
 };
 
 static const struct run_kind *next_run_kind(const struct recording *recording)
 {
-    unsigned collectors = collectors_of_run(recording->collectors, recording->sampled_runs,
-                                            (int)recording->profile->runs.count);
+    unsigned collectors =
+        collectors_of_run(recording->options, recording->collectors, recording->sampled_runs,
+                          (int)recording->profile->runs.count);
     const struct run_kind *kind = run_kinds;
     while (!(kind->collectors & collectors))
         kind++;
@@ -405,6 +447,9 @@ static void drop_last_run(struct profile *profile, const struct profile *before)
     profile->events.count = before->events.count;
     profile->frames.count = before->frames.count;
     profile->samples.count = before->samples.count;
+    profile->call_series.count = before->call_series.count;
+    profile->calls.count = before->calls.count;
+    profile->features.count = before->features.count;
     profile->heap_frames.count = before->heap_frames.count;
     profile->heap_sites.count = before->heap_sites.count;
     profile->heap_periods.count = before->heap_periods.count;
@@ -511,9 +556,12 @@ void recording_make(struct recording *recording)
         profile_add_note(profile, "not sampled",
                          "with --once, regions have exact counts but no times or cycles, which "
                          "take a native run");
+    if (recording->collectors & COLLECT_CALLS)
+        recording->calls = calls_new(&options->calls, recording->modules);
     make_runs(recording);
 
     show_phase(recording, "reading symbols", false);
+    calls_finish(recording->calls);
     modules_describe(recording->modules);
     region_set_free(recording->regions);
     modules_free(recording->modules);

@@ -25,6 +25,8 @@ struct recording {
     char *path; // of the program
     struct modules *modules;
     struct region_set *regions; // or NULL
+    struct calls *calls;        // or NULL
+    int call_runs;              // native ones, so far
     struct streams *streams;    // NULL when there is a single run
     struct outcome first;       // of the user's run
     char *failure;              // luacpi's own, held back until the reports are out

@@ -16,13 +16,17 @@ struct syscall_watcher {
     void *watcher;
 };
 
-// Sees single calls of chosen functions, those inside the regions if there are any. Each costs a
-// stop.
+// Sees single calls of chosen functions, those inside the regions if there are any.
 struct call_watcher {
     // Adds the module's functions that are to be watched.
     void (*choose)(void *watcher, struct module *module, function_list *chosen);
-    // The thread is stopped at the entry. Unless this returns NULL, `leave` gets the result.
-    void *(*enter)(void *watcher, struct thread *thread, struct place entry);
+    // The thread is stopped at the entry, of code that was loaded with this `bias`. Unless this
+    // returns NULL, `leave` gets the result. The thread's next `*passes` calls go unseen.
+    void *(*enter)(void *watcher, struct thread *thread, struct place chosen, uint64_t bias,
+                   uint64_t *passes);
+    // The thread has ended, or executed a program, with so many of those to go.
+    void (*return_passes)(void *watcher, struct thread *thread, struct place chosen,
+                          uint64_t unused);
     // It may come late. A call that was not `completed` was left by some way other than a return.
     void (*leave)(void *watcher, void *call, int64_t executed, bool completed);
     void *watcher;

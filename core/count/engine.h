@@ -136,6 +136,9 @@ struct engine {
     // From now on a thread that returns to this address stops there, for passes_on_stop.
     void (*stop_returns_to)(struct counted_thread *thread, remote_address address);
 
+    // Lets so many arrivals at a watched point go by without a stop.
+    void (*set_countdown)(struct counted_thread *thread, uint32_t countdown, uint64_t calls);
+
     // A new thread starts as a copy of its creator's registers, which may be the engine's.
     void (*adopt)(struct counted_thread *thread, struct counted_thread *creator);
     // The thread is gone. Its counts are due.

@@ -4,6 +4,7 @@
 
 #include <sys/mman.h>
 
+#include "arch/lane.h"
 #include "region/nesting.h"
 
 enum {
@@ -23,11 +24,13 @@ struct pass {
     bool in_callee;
     struct cost before;
     void *call; // the watcher's
+    bool due;   // the watcher is to see it, at the stop that comes now
 };
 
 struct thread_passes {
     VEC(struct pass) open;        // outermost first
     VEC(struct nesting) nestings; // by region; a function uses only `open`
+    VEC(uint64_t) countdowns;     // calls that the watcher lets pass
     int open_regions;
     uint32_t last_sp;                // after the last call, return or jump between functions
     const struct boundary *resolver; // has just returned
@@ -40,7 +43,8 @@ struct passes {
     bool narrows, all_threads;
 
     struct pool pool;
-    struct map points, scanned; // by place, and by module
+    struct map points, scanned;        // by place, and by module
+    VEC(const struct point *) watched; // by countdown
     int open_regions;
     struct cost of_ended_threads;
     bool catching_up;
@@ -56,15 +60,22 @@ static bool is_region(const struct boundary *boundary)
     return boundary->region && !boundary->indirect;
 }
 
+static bool is_watched(const struct boundary *boundary)
+{
+    return !boundary->region && !boundary->indirect;
+}
+
 static struct point *add_point(struct passes *passes, struct module *module,
-                               struct boundary boundary)
+                               struct boundary boundary, struct place chosen)
 {
     union map_value *first = map_slot(&passes->points, (uintptr_t)module, boundary.address);
     for (const struct point *known = first->pointer; known; known = known->next)
         if (known->boundary.region == boundary.region && known->boundary.kind == boundary.kind)
             return first->pointer;
     struct point *point = POOL_NEW(&passes->pool, struct point);
-    *point = (struct point){boundary, first->pointer};
+    *point = (struct point){boundary, first->pointer, chosen, passes->watched.count};
+    if (is_watched(&boundary))
+        VEC_PUSH(&passes->watched, point);
     return first->pointer = point;
 }
 
@@ -75,13 +86,14 @@ static void scan(struct passes *passes, struct module *module)
     map_slot(&passes->scanned, (uintptr_t)module, 0)->number = true;
     if (passes->regions)
         VEC_EACH (boundary, region_set_boundaries(passes->regions, module))
-            add_point(passes, module, *boundary);
+            add_point(passes, module, *boundary, (struct place){0});
     function_list watched = {0};
     if (passes->calls)
         passes->calls->choose(passes->calls->watcher, module, &watched);
     VEC_EACH (function, &watched)
         add_point(passes, module,
-                  (struct boundary){function->address, BOUNDARY_FUNCTION, function->indirect, 0});
+                  (struct boundary){function->address, BOUNDARY_FUNCTION, function->indirect, 0},
+                  (struct place){module, function->address});
     function_list_free(&watched);
 }
 
@@ -251,6 +263,7 @@ void passes_free(struct passes *passes)
     pool_free(&passes->pool);
     map_free(&passes->points);
     map_free(&passes->scanned);
+    VEC_FREE(&passes->watched);
     free(passes);
 }
 
@@ -303,6 +316,12 @@ void passes_finish_thread(struct counted_thread *thread)
         close_pass(thread, &VEC_LAST(&thread->passes->open), false);
     thread->counter->passes->of_ended_threads.executed += thread->executed;
     thread->counter->passes->of_ended_threads.branches += thread->branches;
+    const struct passes *passes = thread->counter->passes;
+    for (size_t index = 0; index < thread->passes->countdowns.count; index++)
+        passes->calls->return_passes(passes->calls->watcher, thread->thread,
+                                     passes->watched.items[index]->chosen,
+                                     thread->passes->countdowns.items[index]);
+    VEC_FREE(&thread->passes->countdowns);
     VEC_FREE(&thread->passes->open);
     VEC_FREE(&thread->passes->nestings);
     free(thread->passes);
@@ -420,6 +439,34 @@ bool passes_leave_span(struct counted_thread *thread, struct span *from, const s
     return was_inside && !thread->outside;
 }
 
+// A loop or a signal can bring a thread back to the entry of a call that is under way.
+static bool is_under_way(const struct thread_passes *own, const struct boundary *boundary,
+                         uint32_t sp)
+{
+    for (size_t index = own->open.count; index-- > 0 && own->open.items[index].sp == sp;)
+        if (own->open.items[index].boundary == boundary)
+            return true;
+    return false;
+}
+
+static uint64_t *countdown_of(struct counted_thread *thread, const struct point *point)
+{
+    while (thread->passes->countdowns.count <= point->countdown)
+        VEC_PUSH(&thread->passes->countdowns, 0);
+    return &thread->passes->countdowns.items[point->countdown];
+}
+
+// Calls that pass unseen are followed too, or a loop back to the entry would look like another.
+static void open_call(struct counted_thread *thread, const struct point *point, uint32_t sp)
+{
+    if (!point || thread->outside || is_under_way(thread->passes, &point->boundary, sp))
+        return;
+    uint64_t *countdown = countdown_of(thread, point);
+    open_pass(thread, &point->boundary, sp, NULL);
+    VEC_LAST(&thread->passes->open).due = !*countdown;
+    *countdown -= *countdown > 0;
+}
+
 void passes_arrive(struct counted_thread *thread, const struct span *span, uint32_t sp)
 {
     struct region_set *regions = thread->counter->passes->regions;
@@ -436,6 +483,7 @@ void passes_arrive(struct counted_thread *thread, const struct span *span, uint3
         open_pass(thread, boundary, sp + CALL_PUSHES, NULL);
     }
     cross_if_due(thread);
+    open_call(thread, passes_watched_point(span), sp + CALL_PUSHES);
 }
 
 static bool stops_at_entry(const struct passes *passes, const struct boundary *boundary)
@@ -449,36 +497,46 @@ bool passes_must_stop(const struct passes *passes, const struct span *from, cons
         if (passes->all_threads && is_marker(&point->boundary))
             return true;
     for (const struct point *point = to ? to->point : NULL; point; point = point->next)
-        if (stops_at_entry(passes, &point->boundary))
+        if (is_watched(&point->boundary) ? point->countdown >= COUNTDOWN_LIMIT
+                                         : stops_at_entry(passes, &point->boundary))
             return true;
     return false;
 }
 
-// A loop or a signal can bring a thread back to the entry of a call that is under way.
-static bool is_under_way(const struct thread_passes *own, const struct boundary *boundary,
-                         uint32_t sp)
+const struct point *passes_watched_point(const struct span *span)
 {
-    for (size_t index = own->open.count; index-- > 0 && own->open.items[index].sp == sp;)
-        if (own->open.items[index].boundary == boundary)
-            return true;
-    return false;
+    const struct point *point = span->point;
+    while (point && !is_watched(&point->boundary))
+        point = point->next;
+    return point;
 }
 
-// The span that the thread has arrived at is already in its running count.
-static void open_call(struct counted_thread *thread, const struct span *span,
-                      const struct boundary *boundary, uint32_t sp)
+static void open_resolver(struct counted_thread *thread, const struct boundary *boundary,
+                          uint32_t sp)
+{
+    if (!is_under_way(thread->passes, boundary, sp))
+        open_pass(thread, boundary, sp, NULL);
+}
+
+static void show_call_if_due(struct counted_thread *thread, const struct span *span,
+                             const struct point *point)
 {
     const struct call_watcher *calls = thread->counter->passes->calls;
-    if (is_under_way(thread->passes, boundary, sp) || (thread->outside && !boundary->indirect))
-        return;
-    void *call =
-        boundary->indirect ? NULL : calls->enter(calls->watcher, thread->thread, span->place);
-    open_pass(thread, boundary, sp, call);
-    VEC_LAST(&thread->passes->open).before.executed -= span->instructions;
+    const struct engine *engine = thread->counter->engine;
+    uint64_t *countdown = countdown_of(thread, point);
+    struct pass *pass = thread->passes->open.count ? &VEC_LAST(&thread->passes->open) : NULL;
+    if (pass && pass->due) {
+        pass->due = false;
+        pass->call = calls->enter(calls->watcher, thread->thread, point->chosen,
+                                  thread_pc(thread) - span->place.address, countdown);
+    }
+    if (engine->set_countdown && point->countdown < COUNTDOWN_LIMIT)
+        engine->set_countdown(thread, point->countdown, *countdown);
 }
 
-static void add_resolved_function(struct counted_thread *thread, struct boundary boundary)
+static void add_resolved_function(struct counted_thread *thread, const struct point *resolver)
 {
+    struct boundary boundary = resolver->boundary;
     struct code *code = &thread->space->code;
     remote_address chosen = syscall_result(thread_registers(thread->thread)); // the same register
     struct region *region = code_region_at(code, thread->thread, chosen);
@@ -487,7 +545,8 @@ static void add_resolved_function(struct counted_thread *thread, struct boundary
         return;
     boundary.address = span->place.address;
     boundary.indirect = false;
-    span->point = add_point(thread->counter->passes, span->first_version, boundary);
+    span->point =
+        add_point(thread->counter->passes, span->first_version, boundary, resolver->chosen);
     roaming_on_new_code(thread);
 }
 
@@ -504,17 +563,19 @@ void passes_on_stop(struct counted_thread *thread, const struct span *span)
 {
     const struct passes *passes = thread->counter->passes;
     if (thread->passes->resolver)
-        add_resolved_function(thread, *thread->passes->resolver);
+        add_resolved_function(thread, (const struct point *)thread->passes->resolver);
     thread->passes->resolver = NULL;
 
+    if (passes_watched_point(span))
+        show_call_if_due(thread, span, passes_watched_point(span));
     const struct engine *engine = thread->counter->engine;
     uint32_t sp = registers_sp(thread_registers(thread->thread)) + CALL_PUSHES;
     for (const struct point *point = span->point; point; point = point->next) {
         const struct boundary *boundary = &point->boundary;
         if (!stops_at_entry(passes, boundary))
             continue;
-        if (!is_region(boundary))
-            open_call(thread, span, boundary, sp);
+        if (boundary->indirect)
+            open_resolver(thread, boundary, sp);
         if ((boundary->region || boundary->indirect) && engine->stop_returns_to &&
             thread->space->engine_state)
             engine->stop_returns_to(thread, return_address(thread->thread));

@@ -10,6 +10,10 @@
 struct point {
     struct boundary boundary; // a watched call has no region
     struct point *next;       // at the same place
+
+    // For a watched call.
+    struct place chosen; // the function, or its resolver
+    uint32_t countdown;  // its number among them
 };
 
 struct passes *passes_new(struct counter *counter, struct region_set *regions,
@@ -35,6 +39,8 @@ bool passes_is_overtaken(const struct counted_thread *thread);
 
 // Whether a thread must stop on its way between these spans. `from` is NULL for a return.
 bool passes_must_stop(const struct passes *passes, const struct span *from, const struct span *to);
+// The entry of a watched function, which a thread must stop at when its countdown has run out.
+const struct point *passes_watched_point(const struct span *span);
 // The thread is stopped at the start of this span, where it has arrived, with native registers.
 void passes_on_stop(struct counted_thread *thread, const struct span *span);
 

@@ -163,7 +163,9 @@ static void on_hit(struct thread *thread, struct breakpoint *breakpoint)
     // One that returns use is lifted only when it is hit in vain: the next call may well want it.
     bool wanted = is_wanted(space, breakpoint);
     registers_set_pc(thread_change_registers(thread), breakpoint->shown);
+    probed(thread)->onward = breakpoint->on_no_op ? after(breakpoint) : 0;
     returns_on_breakpoint(thread, breakpoint->address);
+    probed(thread)->hit = breakpoint->address;
     for (size_t index = 0; index < breakpoint->hooks.count && !space->released;) {
         struct hook *hook = breakpoint->hooks.items[index];
         hook->hit(hook, thread);
@@ -172,10 +174,15 @@ static void on_hit(struct thread *thread, struct breakpoint *breakpoint)
     if (!wanted)
         breakpoint_arm(thread, breakpoint, is_wanted(space, breakpoint));
 
-    registers_set_pc(thread_change_registers(thread),
-                     breakpoint->on_no_op ? after(breakpoint) : breakpoint->address);
-    if (breakpoint->armed && !breakpoint->on_no_op)
+    remote_address onward = probed(thread)->onward;
+    registers_set_pc(thread_change_registers(thread), onward ? onward : breakpoint->address);
+    if (breakpoint->armed && !onward)
         pass(thread, breakpoint);
+}
+
+void probe_hit_again(struct thread *thread)
+{
+    probed(thread)->onward = probed(thread)->hit;
 }
 
 // A signal handler must find the program's own PC.

@@ -148,23 +148,31 @@ static size_t length_before_clone(const char *symbol)
     return length;
 }
 
-static void consider(void *context, const struct named_function *function)
+// The name to show for a symbol that fits, or NULL. The caller frees it.
+static char *name_if_fits(const struct search *search, const char *symbol)
 {
-    struct search *search = context;
-    const char *symbol = function->name;
     bool is_part = strstr(symbol, ".cold") || strstr(symbol, ".part.");
     bool is_named = strcmp(symbol, search->name) == 0;
     if (!is_named && (is_part || !strstr(symbol, search->word)))
-        return;
+        return NULL;
     char *original = format_text("%.*s", (int)length_before_clone(symbol), symbol);
     char *demangled = demangle(original);
-    if ((is_named || fits(search, original) || (demangled && fits_demangled(search, demangled))) &&
-        !map_slot(&search->found, function->address, 0)->number++) {
-        VEC_PUSH(search->list, *function);
-        VEC_LAST(search->list).name = format_text("%s", demangled ? demangled : original);
-    }
+    bool found =
+        is_named || fits(search, original) || (demangled && fits_demangled(search, demangled));
+    char *name = found ? format_text("%s", demangled ? demangled : original) : NULL;
     free(demangled);
     free(original);
+    return name;
+}
+
+static void consider(void *context, const struct named_function *function)
+{
+    struct search *search = context;
+    char *name = name_if_fits(search, function->name);
+    if (!name || map_slot(&search->found, function->address, 0)->number++)
+        return free(name);
+    VEC_PUSH(search->list, *function);
+    VEC_LAST(search->list).name = name;
 }
 
 // Mangling spells out a function's own name, unless it is an operator's, or a constructor's of the
@@ -184,13 +192,27 @@ static char *sure_word(const char *name, bool is_pattern)
     return word;
 }
 
-void functions_named(function_list *list, struct module *module, const char *name)
+static struct search search_for(const char *name)
 {
-    struct search search = {.list = list, .name = name, .is_pattern = strpbrk(name, "*?[")};
+    struct search search = {.name = name, .is_pattern = strpbrk(name, "*?[")};
     // In "f(char*)" and "operator*", the star is part of the name.
     search.is_pattern &= !strstr(name, "operator*") && !strstr(name, "*)") && !strstr(name, "*,");
     search.is_pattern |= strstr(name, "(*)") != NULL;
     search.word = sure_word(name, search.is_pattern);
+    return search;
+}
+
+bool function_is_named(const char *demangled, const char *name)
+{
+    struct search search = search_for(name);
+    free(search.word);
+    return fits(&search, demangled) || fits_demangled(&search, demangled);
+}
+
+void functions_named(function_list *list, struct module *module, const char *name)
+{
+    struct search search = search_for(name);
+    search.list = list;
     functions_each(module, consider, &search);
     map_free(&search.found);
     free(search.word);

@@ -19,6 +19,8 @@ typedef VEC(struct named_function) function_list;
 // that were split off (f.cold, f.part.0) do not.
 void functions_named(function_list *list, struct module *module, const char *name);
 void function_list_free(function_list *list);
+// Whether `name` stands for a function of this demangled name, by the same rules.
+bool function_is_named(const char *demangled, const char *name);
 
 // Calls `visit` with each symbol of a function, aliases too, as the linker saw it but without its
 // version. Nothing is demangled, so it is quick.

@@ -98,6 +98,7 @@ static void free_space(struct probed_space *space)
     thread_memory_close_space(space);
     map_free(&space->breakpoints);
     map_free(&space->patched);
+    map_free(&space->wrappers);
     map_free(&space->awaited);
     VEC_FREE(&space->images);
     VEC_FREE(&space->rooms);

@@ -79,6 +79,9 @@ void probe_remove(struct thread *thread, remote_address address, struct hook *ho
 // is not changed. A child of fork does not inherit open calls.
 void probe_await_return(struct thread *thread, struct hook *hook, void *call);
 
+// For a `hit`: has the thread come straight back to it, which shows what a stop costs.
+void probe_hit_again(struct thread *thread);
+
 // At a function's first instruction, or just after its return: what a stub would be given.
 struct stub_frame probe_frame(struct thread *thread);
 
@@ -91,10 +94,21 @@ struct stub_frame probe_frame(struct thread *thread);
 bool probe_redirect(const struct probe_client *client, struct thread *thread,
                     remote_address address, stub_function *stub, uint64_t argument,
                     struct hook *hook);
+// Whether a loop starts at a function's first instruction. A breakpoint there is hit at each turn,
+// but a stub runs only for calls.
+bool function_loops_to_entry(struct place entry);
 // Has a function called from a wrapper, between two stubs that share one frame. It must take no
 // argument on the stack. libgcc can unwind through the wrapper. Only for `loaded`.
 bool probe_wrap(const struct probe_client *client, struct thread *thread, remote_address address,
                 stub_function *before, stub_function *after, uint64_t argument);
+// For the hook of probe_redirect at a function's entry: wraps this one call. The wrapper copies
+// `stack_bytes` of arguments, and `after` runs only if the call returns.
+bool probe_wrap_call(const struct probe_client *client, struct thread *thread,
+                     stub_function *before, stub_function *after, size_t stack_bytes);
+// The address of an empty function that is wrapped, or, without `after`, redirected. A stub can
+// call it to find out what that costs.
+remote_address probe_empty_function(const struct probe_client *client, struct thread *thread,
+                                    stub_function *before, stub_function *after, uint64_t argument);
 
 // The tracer's view of the `memory_size` bytes that the thread's stubs get. They start as zeros,
 // in a child of fork too, and last from the EVENT_EXEC or EVENT_BORN to the EVENT_GONE.

@@ -46,6 +46,7 @@ struct probed_space {
     VEC(struct image) images;
     struct map breakpoints; // by address
     struct map patched;     // the addresses of the bytes that jumps to detours have replaced
+    struct map wrappers;    // of single calls, by where they lead and by client
     VEC(struct room) rooms;
     bool lacks_rooms, released;
     enum resume usual_resume;
@@ -73,6 +74,8 @@ struct probed_thread {
     struct thread_entry *entry;
     VEC(struct open_call) calls;
     remote_address last_breakpoint;
+    // While hooks run: the breakpoint, and where to go on; 0 to pass its instruction.
+    remote_address hit, onward;
     int calls_to_trace; // while the dynamic loader is at work
     long traced_call;
 
@@ -129,7 +132,7 @@ remote_address room_take(struct thread *thread, remote_address near, size_t size
 // Unused bytes at the edge of the image's own code, the same each time. 0 if none.
 remote_address room_borrow(struct thread *thread, remote_address near, size_t size);
 
-enum { DRAFT_SIZE = 256 };
+enum { DRAFT_SIZE = 768 };
 
 // Code that is being written for the program's `address`.
 struct draft {

@@ -80,8 +80,9 @@ remote_address room_borrow(struct thread *thread, remote_address near, size_t si
         if (start % getpagesize() >= size)
             return start - start % getpagesize();
     }
+    enum { START_CODE_SIZE = 256 };
     Elf64_Addr entry = file ? ((const Elf64_Ehdr *)file->image.start)->e_entry : 0;
-    return entry && near - (image->bias + entry) > DRAFT_SIZE ? image->bias + entry : 0;
+    return entry && near - (image->bias + entry) > START_CODE_SIZE ? image->bias + entry : 0;
 }
 
 struct emitter *draft_start(struct draft *draft, remote_address address)

@@ -45,7 +45,8 @@ STUB void stub_run_before(struct stub_frame *frame, const struct detour *detour)
     frame->enclosing = header->innermost > frame ? header->innermost : NULL;
     frame->detour = detour;
     frame->thrown = false;
-    header->innermost = frame;
+    if (!detour->unlisted)
+        header->innermost = frame;
     call(detour->before, header, frame, detour);
 }
 
@@ -55,7 +56,12 @@ STUB void stub_run_after(struct stub_frame *frame, const struct detour *detour)
     if (!header)
         return;
     call(detour->after, header, frame, detour);
-    header->innermost = frame->enclosing;
+    if (!detour->unlisted)
+        header->innermost = frame->enclosing;
+}
+
+STUB void stub_do_nothing(void)
+{
 }
 
 // An exception is passing through the innermost wrapper.

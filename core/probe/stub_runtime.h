@@ -29,6 +29,7 @@ STUB_EXTERN void *stub_introduce(uint64_t key);
 STUB_EXTERN void stub_run_redirected(struct stub_frame *frame, const struct detour *detour);
 STUB_EXTERN void stub_run_before(struct stub_frame *frame, const struct detour *detour);
 STUB_EXTERN void stub_run_after(struct stub_frame *frame, const struct detour *detour);
+STUB_EXTERN void stub_do_nothing(void);
 STUB_EXTERN int stub_personality(int version, int actions);
 
 // Follows libgcc's _Unwind_Find_FDE.

@@ -59,4 +59,5 @@ enum collector {
     COLLECT_CACHE = 8,
     COLLECT_HEAP = 16,
     COLLECT_REGIONS = 32,
+    COLLECT_CALLS = 64,
 };

@@ -233,6 +233,48 @@
     INTEGER(address)                                                                               \
     CACHE_COUNTS(INTEGER)
 
+// A function that --function names, with its clones. Without a module, a name that no code has.
+#define WATCHED_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                  \
+    TEXT(name)                                                                                     \
+    TEXT(plain_name) /* without parameters and template arguments */                               \
+    TEXT(pattern)    /* the first --function that names it */                                      \
+    REF(module, modules)                                                                           \
+    TEXT(file)                                                                                     \
+    TEXT(debug_info) /* "definition", "declaration" (in the program), or nil */                    \
+    FLAG(inlined)    /* into at least one caller */                                                \
+    TEXT(unreadable) /* the parameters that the compiler left no trace of */                       \
+    TEXT(similar)    /* for a name that is found nowhere, one that is */
+
+// The calls of one function in one run.
+#define CALL_SERIES_COLUMNS(INTEGER, FLAG, TEXT, REF)                                              \
+    REF(watched, watched)                                                                          \
+    REF(run, runs)                                                                                 \
+    TEXT(metrics)          /* that the run was to measure: "time,minor_faults", say */             \
+    INTEGER(calls)         /* recorded or not; nil if some of its code could not be probed */      \
+    INTEGER(abandoned)     /* of the sample, those that did not return, and so are left out */     \
+    INTEGER(resolution_ns) /* times that differ by less are as good as equal */
+
+// A uniform sample of each series. Costs include callees; times are in ns.
+#define CALL_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                     \
+    REF(series, call_series)                                                                       \
+    REF(thread, threads)                                                                           \
+    INTEGER(number) /* among the thread's calls of the function, from 1 */                         \
+    INTEGER(executed)                                                                              \
+    INTEGER(time)                                                                                  \
+    INTEGER(allocated_bytes)                                                                       \
+    INTEGER(lock_wait)                                                                             \
+    INTEGER(lock_hold)                                                                             \
+    INTEGER(minor_faults)                                                                          \
+    INTEGER(major_faults)
+
+// What a call was given. A feature that could not be read has no row; one row has one value.
+#define FEATURE_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                  \
+    REF(call, calls)                                                                               \
+    TEXT(name)                                                                                     \
+    INTEGER(integer)                                                                               \
+    INTEGER(real) /* the bits of an IEEE double */                                                 \
+    TEXT(label)   /* for a bool, an enum or a type */
+
 // TABLE(name, struct tag, columns). A REF names an earlier table, or an earlier row of its own.
 #define PROFILE_TABLES(TABLE)                                                                      \
     TABLE(arguments, argument_row, ARGUMENT_COLUMNS)                                               \
@@ -255,6 +297,10 @@
     TABLE(heap_frames, heap_frame_row, HEAP_FRAME_COLUMNS)                                         \
     TABLE(heap_sites, heap_site_row, HEAP_SITE_COLUMNS)                                            \
     TABLE(heap_periods, heap_period_row, HEAP_PERIOD_COLUMNS)                                      \
+    TABLE(watched, watched_row, WATCHED_COLUMNS)                                                   \
+    TABLE(call_series, call_series_row, CALL_SERIES_COLUMNS)                                       \
+    TABLE(calls, call_row, CALL_COLUMNS)                                                           \
+    TABLE(features, feature_row, FEATURE_COLUMNS)                                                  \
     TABLE(symbols, symbol_row, SYMBOL_COLUMNS)                                                     \
     TABLE(inlines, inline_row, INLINE_COLUMNS)                                                     \
     TABLE(lines, line_row, LINE_COLUMNS)                                                           \

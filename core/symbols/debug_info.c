@@ -64,6 +64,11 @@ Dwarf *module_dwarf(struct module *module)
     return info->own.dwarf;
 }
 
+Dwarf *module_shared_dwarf(struct module *module)
+{
+    return module_dwarf(module) ? module->debug_info->shared.dwarf : NULL;
+}
+
 struct line_sections module_line_sections(struct module *module)
 {
     const struct elf_file *file = module_dwarf(module) ? module->debug_info->own.file : NULL;

@@ -50,6 +50,62 @@ function collections.extend(array, more)
   table.move(more, 1, #more, #array + 1, array)
 end
 
+---@generic T, U
+---@param items T[]
+---@param convert fun(item: T, index: integer): U
+---@return U[]
+function collections.map(items, convert)
+  local converted = {}
+  for index = 1, #items do
+    converted[index] = convert(items[index], index)
+  end
+  return converted
+end
+
+---@generic T
+---@param items T[]
+---@param is_wanted fun(item: T, index: integer): any
+---@return integer[]
+function collections.positions(items, is_wanted)
+  local positions = {}
+  for index = 1, #items do
+    positions[#positions + 1] = is_wanted(items[index], index) and index or nil
+  end
+  return positions
+end
+
+---@generic T
+---@param items T[]
+---@param positions integer[]
+---@return T[]
+function collections.pick(items, positions)
+  local picked = {}
+  for index = 1, #positions do
+    picked[index] = items[positions[index]]
+  end
+  return picked
+end
+
+---@generic T
+---@param items T[]
+---@param is_wanted fun(item: T): any
+---@return T[]
+function collections.filter(items, is_wanted)
+  return collections.pick(items, collections.positions(items, is_wanted))
+end
+
+---Takes items from all over the array, at steps that fall in with no period of theirs.
+---@generic T
+---@param items T[]
+---@param most integer
+---@return T[] # about that many, in their order
+function collections.thin(items, most)
+  local golden_ratio = (1 + math.sqrt(5)) / 2
+  return collections.pick(items, collections.positions(items, function(_, index)
+    return index * golden_ratio % 1 < most / #items
+  end))
+end
+
 ---@param set table
 ---@return any[]
 function collections.keys(set)

@@ -18,6 +18,7 @@ filter.FIELDS = collections.set([[
   reads writes l1d_misses l1i_misses l2_misses ll_misses dtlb_misses branch_misses
   heap thread allocations allocated_bytes frees short_lived peak_blocks peak_bytes leaked_blocks
   leaked_bytes kept_blocks kept_bytes passes branches
+  features number time lock_wait lock_hold minor_faults major_faults
 ]])
 local KEYWORDS = collections.set("and or not nil true false")
 local GLOBALS = { math = math, string = string, tonumber = tonumber, tostring = tostring }
@@ -45,7 +46,7 @@ local function unknown_name(expression)
   end
   for path in code:gmatch("%f[%w_][%a_][%w_.]*") do
     for name in path:gmatch("[%w_]+") do
-      if GLOBALS[name] or name == "events" then
+      if GLOBALS[name] or name == "events" or name == "features" then
         break
       elseif not filter.FIELDS[name] and not KEYWORDS[name] then
         return name

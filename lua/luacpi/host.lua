@@ -7,12 +7,13 @@ local session = require("luacpi.session")
 local host = {}
 
 -- As in `enum collector`.
-local COLLECTOR_BITS = { counts = 1, totals = 2, samples = 4, cache = 8, heap = 16, regions = 32 }
+local COLLECTOR_BITS =
+  { counts = 1, totals = 2, samples = 4, cache = 8, heap = 16, regions = 32, calls = 64 }
 local DEFAULT_NEEDS = { "counts", "totals", "samples" }
 
 -- With a note on one of these topics, luacpi itself left a run out, and the note says why.
 local EXCUSES = collections.set({ "side effect", "interrupted", "not sampled", "one launch" })
-local LATER_RUNS = { samples = true, heap = true }
+local LATER_RUNS = { samples = true, heap = true, calls = true }
 
 ---@type luacpi.LoadedScript[]
 local scripts = {}
@@ -87,6 +88,24 @@ local function set_up(loaded)
     loaded.is_set_up = true
     script.call(loaded, loaded.definition.setup, loaded.values)
   end
+end
+
+---@return string[]
+function host.recording_options()
+  local words = {}
+  for _, loaded in ipairs(scripts) do
+    if loaded.definition.recording then
+      set_up(loaded)
+      local own = script.call(loaded, loaded.definition.recording, loaded.values)
+      for _, word in ipairs(type(own) == "table" and own or { false }) do
+        if type(word) ~= "string" or not word:find("^%-%-%a") then
+          error(loaded.name .. ': `recording` must give a list of options such as "--pin=0"', 0)
+        end
+        table.insert(words, word)
+      end
+    end
+  end
+  return words
 end
 
 ---@return integer

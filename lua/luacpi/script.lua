@@ -14,13 +14,14 @@ local script = {}
 ---@field values table<string, any> of its options
 ---@field is_set_up? boolean
 
-local LARGEST_MIB, EISDIR = 16, 21
+local LARGEST_MIB = 16
 local FIELD_TYPES = {
   about = "string",
   needs = "table or function",
   wants = "table or function",
   options = "table",
   setup = "function",
+  recording = "function",
 }
 local system_path = package.path:gsub("%./[^;]*;?", "") -- nothing runs from the current folder
 package.cpath = package.cpath:gsub("%./[^;]*;?", "")
@@ -60,22 +61,15 @@ function script.built_in_names()
   return names
 end
 
----@param path string which may be a pipe, and so is read only once
+---@param path string
 ---@return string? source
 ---@return string? problem
 local function read(path)
-  local file <close>, problem = io.open(path, "rb")
-  if not file then
-    return nil, "cannot open " .. problem
+  local source, problem = text.read(path, LARGEST_MIB, "a script")
+  if problem and problem:find("is a folder") then
+    problem = problem .. "; put a pattern such as './block*' in quotes"
   end
-  local bytes, cause, code = file:read(LARGEST_MIB << 20)
-  if code == EISDIR then
-    return nil, path .. " is a folder, not a script; put a pattern such as './block*' in quotes"
-  elseif cause or file:read(0) then
-    cause = cause or ("a script may have at most %d MiB"):format(LARGEST_MIB)
-    return nil, ("cannot read %s: %s"):format(path, cause)
-  end
-  return (text.decode(bytes or ""):gsub("^#[^\n]*", ""))
+  return source and (source:gsub("^#[^\n]*", "")), problem
 end
 
 ---@param name string

@@ -7,6 +7,7 @@ local text = {}
 local FEWEST_SAMPLES = 4
 
 local PLAIN_HEIGHT = 32
+local EISDIR = 21
 local PLAIN_WIDTH = 100 -- where no terminal says otherwise
 local STYLES = { bold = 1, dim = 2, red = 31, green = 32, yellow = 33, blue = 34, cyan = 36 }
 
@@ -79,6 +80,27 @@ end
 function text.shell_word(word)
   return word:find("^[%w%%+,./:=@_\x80-\xff-]+$") and word
     or "'" .. word:gsub("'", [['\'']]) .. "'"
+end
+
+---Reads and decodes a whole file.
+---@param path string which may be a pipe, and so is read only once
+---@param largest_mib integer
+---@param what string "a script"
+---@return string? contents
+---@return string? problem
+function text.read(path, largest_mib, what)
+  local file <close>, problem = io.open(path, "rb")
+  if not file then
+    return nil, "cannot open " .. problem
+  end
+  local bytes, cause, code = file:read(largest_mib << 20)
+  if code == EISDIR then
+    return nil, ("%s is a folder, not %s"):format(path, what)
+  elseif cause or file:read(0) then
+    cause = cause or ("%s may have at most %d MiB"):format(what, largest_mib)
+    return nil, ("cannot read %s: %s"):format(path, cause)
+  end
+  return text.decode(bytes or "")
 end
 
 ---@param value string escaped text

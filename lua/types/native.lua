@@ -18,6 +18,12 @@ function native.load(...) end
 ---@return boolean? repeats
 function native.disassemble(arch, bytes, address) end
 
+---Whether a function of this demangled name is one that --function means by `pattern`.
+---@param name string
+---@param pattern string
+---@return boolean
+function native.function_is_named(name, pattern) end
+
 ---@param text string
 ---@return string # compressed in zlib's format, in base64
 function native.pack(text) end

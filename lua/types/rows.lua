@@ -149,6 +149,45 @@ function Profile:processes(listing) end
 ---@return luacpi.Stack[]
 function Profile:stacks(listing) end
 
+---The functions that --function named, with their calls. Empty without the `calls` collector.
+---@return luacpi.Watched[]
+function Profile:watched() end
+
+---@alias luacpi.Metric
+---| "executed" | "time" | "allocated_bytes" | "lock_wait" | "lock_hold"
+---| "minor_faults" | "major_faults"
+
+---@class luacpi.Watched
+---@field name string demangled
+---@field plain_name string without parameters and template arguments
+---@field label string the shorter of those that is unique, or else `name` with its file
+---@field pattern string the --function that names it
+---@field module { name: string, path: string }? nil if no code has that name
+---@field file string? that defines it
+---@field debug_info "definition"|"declaration"|nil where its features come from
+---@field inlined boolean whether the compiler put a copy into any caller
+---@field unreadable string? the parameters that were optimised out
+---@field similar string? for a name that was found nowhere, one that was
+---@field count integer? all its calls, recorded or not
+---@field abandoned integer? sampled calls that did not return, and are left out
+---@field metrics table<luacpi.Metric, integer> those that were asked for, and their resolution
+---@field feature_names string[] parameters first, and shallow fields before deep ones
+---@field calls luacpi.SingleCall[] a uniform sample
+
+---Costs include callees. A call that was not the same in every run is a row for each.
+---@class luacpi.SingleCall
+---@field func luacpi.Watched
+---@field thread integer from 1, in order of creation
+---@field number integer among its thread's calls of the function, from 1
+---@field features luacpi.Features a script may add to them
+---@field executed integer?
+---@field time integer? in ns
+---@field allocated_bytes integer?
+---@field lock_wait integer? in ns
+---@field lock_hold integer? in ns
+---@field minor_faults integer?
+---@field major_faults integer?
+
 ---@class luacpi.Module: luacpi.Code, luacpi.Scannable
 ---@field name string the file's name, or "[vdso]", or "[generated]"
 ---@field path string

@@ -1,7 +1,7 @@
 ---@meta
 -- What a script returns, unless it is just the `report` function.
 
----@alias luacpi.Collector "counts"|"totals"|"samples"|"cache"|"heap"|"regions"
+---@alias luacpi.Collector "counts"|"totals"|"samples"|"cache"|"heap"|"regions"|"calls"
 ---@alias luacpi.Collectors luacpi.Collector[]|fun(options: table<string, any>): luacpi.Collector[]
 
 ---@class luacpi.Script
@@ -10,6 +10,7 @@
 ---@field wants? luacpi.Collectors what `luacpi run` also records, but a saved profile may lack
 ---@field options? table<string, luacpi.Option> the key `fail_above` is typed as --fail-above
 ---@field setup? fun(options: table<string, any>) is called once, before the program runs
+---@field recording? fun(options: table<string, any>): string[] further options for `luacpi run`
 ---@field report fun(profile: luacpi.Profile, options: table<string, any>): boolean? false fails
 
 ---@class luacpi.Option

@@ -47,6 +47,10 @@ function RawTable:columns() end
 ---@field heap_frames luacpi.RawTable
 ---@field heap_sites luacpi.RawTable
 ---@field heap_periods luacpi.RawTable
+---@field watched luacpi.RawTable
+---@field call_series luacpi.RawTable
+---@field calls luacpi.RawTable
+---@field features luacpi.RawTable
 ---@field symbols luacpi.RawTable
 ---@field inlines luacpi.RawTable
 ---@field lines luacpi.RawTable

@@ -7,6 +7,7 @@ subdir('cache')
 subdir('cli')
 subdir('count')
 subdir('heap')
+subdir('models')
 subdir('probe')
 subdir('regions')
 subdir('sample')
@@ -15,6 +16,7 @@ subdir('symbols')
 foreach name, program : programs
   test_targets += executable(
     name, program['sources'],
+    dependencies: program.get('libraries', []),
     c_args: program.get('flags', []),
     cpp_args: program.get('flags', []),
     link_args: program.get('flags', []),

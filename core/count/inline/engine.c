@@ -333,6 +333,12 @@ static void adopt(struct counted_thread *thread, struct counted_thread *creator)
     registers_set_lane(registers, lane_of(creator)->memory->program_value);
 }
 
+static void set_countdown(struct counted_thread *thread, uint32_t countdown, uint64_t calls)
+{
+    if (lane_of(thread))
+        lane_of(thread)->memory->countdowns[countdown] = calls;
+}
+
 static void close_thread(struct counted_thread *thread)
 {
     if (!lane_of(thread))
@@ -356,6 +362,7 @@ const struct engine inline_engine = {
     .recall = recall,
     .catch_up = catch_up,
     .stop_returns_to = stop_returns_to,
+    .set_countdown = set_countdown,
     .adopt = adopt,
     .close_thread = close_thread,
     .poll = requests_poll,

@@ -87,6 +87,8 @@ void lane_release(struct lane *lane)
     memory->cursor = memory->log;
     memory->chunks_written = memory->chunks_read = lane->log_read = 0;
     memory->request = memory->site = 0;
+    if (is_traced(lane->cache))
+        memset(memory->countdowns, 0, sizeof memory->countdowns);
     lane->thread = NULL;
     VEC_PUSH(&lane->cache->free_lanes, lane);
 }

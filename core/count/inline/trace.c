@@ -82,9 +82,14 @@ bool trace_emit(struct cache *cache, struct arena *arena, struct link *link, str
     arena->emitter.logs_feed = cache->counter->sim;
     emit_log(&arena->emitter, link->counter);
     arena_mark(arena, MARK_AFTER_COUNT, link);
-    emit_give_back(&arena->emitter);
-    if (must_stop(cache, link, to))
+    const struct point *watched = to ? passes_watched_point(to) : NULL;
+    if (must_stop(cache, link, to)) {
+        emit_give_back(&arena->emitter);
         emit_trap(&arena->emitter);
+    } else if (watched) {
+        emit_countdown(&arena->emitter, watched->countdown);
+    }
+    emit_give_back(&arena->emitter);
     return true;
 }
 

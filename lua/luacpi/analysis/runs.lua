@@ -185,6 +185,7 @@ function runs.build(analysis)
   end
   for _, run in ipairs(all) do
     result.collectors.heap = result.collectors.heap or run.collectors.heap
+    result.collectors.calls = result.collectors.calls or run.collectors.calls
   end
   read_events(result, analysis.tables.events)
   scale_events(result)

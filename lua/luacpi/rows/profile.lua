@@ -120,6 +120,13 @@ function methods._threads(row)
   return collections.sequence(#row._scope.analysis.threads.all)
 end
 
+function methods.watched(row)
+  local analysis = row._scope.analysis
+  row._watched = row._watched
+    or require("luacpi.rows.watched").read(analysis.tables, analysis.filter)
+  return table.move(row._watched, 1, #row._watched, 1, {})
+end
+
 function methods.processes(row, options)
   local ids = collections.sequence(#row._scope.analysis.threads.processes)
   return part.list(row, "process", ids, options)
