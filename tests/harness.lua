@@ -66,7 +66,7 @@ end
 -- Like t.shell, for a command that must succeed. Returns its output and its error output.
 function t.ok(command, seconds)
   local result = t.shell(command, seconds)
-  if result.status == 127 then
+  if result.status == 127 and not result.err:find(t.build, 1, true) then
     t.not_in_guest(result.err:match("[^\n]*")) -- it has few commands
   end
   if result.status ~= 0 then

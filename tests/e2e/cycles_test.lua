@@ -60,7 +60,6 @@ for _, choice in ipairs({ "shallow", "deep" }) do
 end
 
 t.test("repeats and merges keep CPI right", function()
-  t.not_in_guest("it is slow, and the same on every architecture")
   local function figures(options)
     return ask([[local square = named("square")
       return { executed = square.executed, cycles = square.cycles, samples = square.samples }

@@ -205,7 +205,6 @@ t.test("exceptions and longjmp leave loops whole", function()
 end)
 
 t.test("threads and processes have rows of their own", function()
-  t.not_in_guest("it is slow, and the hazards and the samplers' tests have threads too")
   analysis.record("threads")
   t.equal(ask([[return each(profile:threads({ by = "executed" }), function(thread)
     local work = named("work", thread)
@@ -229,7 +228,6 @@ t.test("the start of a thread makes no loop", function()
 end)
 
 t.test("a limit gives the start of the full list", function()
-  t.not_in_guest("it is slow, and the same on every architecture")
   t.ok("seq 200000 > numbers && luacpi record -- sort -R numbers > /dev/null")
   t.equal(ask([[
     local wrong = {}
@@ -250,7 +248,6 @@ t.test("a limit gives the start of the full list", function()
 end)
 
 t.test("a scan gives what the lists give, field for field", function()
-  t.not_in_guest("it is slow, and the same on every architecture")
   analysis.record("threads")
   local found = ask([[
     local wrong, compared = {}, 0
@@ -278,7 +275,6 @@ t.test("a scan gives what the lists give, field for field", function()
 end)
 
 t.test("the loop finder agrees with a naive one on random graphs", function()
-  t.not_in_guest("it is slow, and the same on every architecture")
   local script = t.quote(t.root .. "/tests/scripts/random_loops.lua")
   t.contains(t.ok("luacpi report " .. script), "agreed")
 end)
