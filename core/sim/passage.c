@@ -84,12 +84,12 @@ uint32_t passage_header(const struct passage_builder *builder)
     return builder->passages->all.count << RECORD_SIZE_BITS | (builder->words - 1);
 }
 
-// Without a base it adds the header, which is known.
+// Without a base it adds the header, which is known. results_activate adds the thread's base.
 static struct quick_operand quicken(const struct access *access, uint32_t header,
                                     uint32_t line_size)
 {
     bool is_usual = access->form == ACCESS_PLAIN && access->index_bits == 64 && !access->narrow &&
-                    !access->thread_local && access->size <= line_size;
+                    access->size <= line_size;
     return (struct quick_operand){.displacement =
                                       access->displacement - (access->base ? 0 : (int64_t)header),
                                   .room = is_usual ? line_size - access->size + 1 : 0,
@@ -98,22 +98,41 @@ static struct quick_operand quicken(const struct access *access, uint32_t header
                                   .scale = access->index ? access->scale : 0};
 }
 
+static void add_fetches(struct passage *passage, uint64_t line_size)
+{
+    uint64_t fetched = passage->start;
+    for (uint16_t index = 0, offset = 0, operands = 0; index < passage->instructions;
+         offset += passage->lengths[index++]) {
+        while (operands < passage->operand_count &&
+               passage_operands(passage)[operands].instruction < index)
+            operands++;
+        uint64_t end = passage->start + offset + passage->lengths[index];
+        if (end <= fetched)
+            continue;
+        passage_fetches(passage)[passage->fetch_count++] =
+            (struct fetch){index, offset, passage->lengths[index], operands, NULL};
+        fetched = (end + line_size - 1) & -line_size;
+    }
+}
+
 struct passage *passage_finish(struct passage_builder *builder, enum ending ending)
 {
-    size_t count = builder->operand_count;
-    struct passage *passage = pool_allocate(
-        &builder->passages->pool,
-        sizeof *passage + count * (sizeof(struct quick_operand) + sizeof(struct operand)));
-    uint64_t last =
-        builder->place.address + builder->size - builder->lengths[builder->instructions - 1];
     const struct shape *levels = builder->passages->geometry->levels;
     uint64_t line_size = levels[LEVEL_L1I].line_size, offset = builder->start % line_size;
+    size_t count = builder->operand_count, lines = (offset + builder->size - 1) / line_size + 1;
+    struct passage *passage = pool_allocate(
+        &builder->passages->pool,
+        sizeof *passage + count * (sizeof(struct quick_operand) + sizeof(struct operand)) +
+            lines * sizeof(struct fetch));
+    uint64_t last =
+        builder->place.address + builder->size - builder->lengths[builder->instructions - 1];
+
     bool indirect = ending == ENDS_INDIRECT_JUMP || ending == ENDS_INDIRECT_CALL;
     *passage = (struct passage){.start = builder->start,
                                 .end = builder->start + builder->size,
                                 .code_line = builder->start - offset,
                                 .code_way = &no_way,
-                                .further_lines = (offset + builder->size - 1) / line_size,
+                                .further_lines = lines - 1,
                                 .branch = spread_address(last, COUNTER_BITS),
                                 .operand_count = count,
                                 .prediction = ending == ENDS_BRANCH ? PREDICT_DIRECTION
@@ -129,6 +148,7 @@ struct passage *passage_finish(struct passage_builder *builder, enum ending endi
         passage->quick[index] =
             quicken(&operands[index].access, passage->header, levels[LEVEL_L1D].line_size);
     }
+    add_fetches(passage, line_size);
     VEC_PUSH(&builder->passages->all, passage);
     return passage;
 }

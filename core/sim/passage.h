@@ -26,6 +26,13 @@ struct quick_operand {
     uint8_t base, index, scale;
 };
 
+// An instruction that reaches into a further line of code.
+struct fetch {
+    uint16_t instruction, offset, length;
+    uint16_t operands_before;
+    struct cache_counts *counts; // of the thread being simulated, once it has missed
+};
+
 enum prediction { PREDICT_NOTHING, PREDICT_DIRECTION, PREDICT_TARGET };
 
 struct passage {
@@ -40,16 +47,21 @@ struct passage {
     enum prediction prediction : 8;
     uint16_t branch; // for the predictor
     uint16_t operand_count, further_lines;
-    uint16_t instructions;
+    uint16_t instructions, fetch_count;
     uint32_t header;
     struct place place;
     const uint8_t *lengths;
-    struct quick_operand quick[]; // then as many operands
+    struct quick_operand quick[]; // then as many operands, then the fetches
 };
 
 static inline struct operand *passage_operands(const struct passage *passage)
 {
     return (struct operand *)(passage->quick + passage->operand_count);
+}
+
+static inline struct fetch *passage_fetches(const struct passage *passage)
+{
+    return (struct fetch *)(passage_operands(passage) + passage->operand_count);
 }
 
 // The passages of one address space.

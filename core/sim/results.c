@@ -26,11 +26,19 @@ void results_add_runs(struct cache_counts *counts, const struct access *access, 
         count_accesses(counts, access, runs);
 }
 
+static void move_thread_locals(struct passage *passage, uint64_t distance)
+{
+    for (size_t index = 0; index < passage->operand_count; index++)
+        if (passage_operands(passage)[index].access.thread_local)
+            passage->quick[index].displacement += distance;
+}
+
 void results_activate(struct sim_thread *thread, struct passage *passage)
 {
     if (passage->active)
         return;
     passage->active = true;
+    move_thread_locals(passage, thread->thread_base);
     for (size_t index = 0; index < passage->operand_count; index++) {
         struct operand *operand = &passage_operands(passage)[index];
         operand->counts = counts_at(thread, passage, operand->offset);
@@ -48,6 +56,10 @@ static void collect(struct sim_thread *thread, struct passage *passage)
         counts_at(thread, passage, last)->branch_misses += passage->branch_misses;
     }
     passage->runs = passage->branch_misses = 0;
+    if (passage->active)
+        move_thread_locals(passage, -thread->thread_base);
+    for (size_t index = 0; index < passage->fetch_count; index++)
+        passage_fetches(passage)[index].counts = NULL;
     passage->active = false;
     passage->code_way = &no_way;
 }
@@ -62,6 +74,13 @@ void results_mount(struct sim *sim, struct sim_thread *thread)
     sim->mounted = thread;
     if (thread)
         VEC_PUSH(&sim->active, thread->last);
+}
+
+void sim_set_thread_base(struct sim_thread *thread, uint64_t base)
+{
+    if (thread->thread_base != base)
+        results_mount(thread->sim, NULL);
+    thread->thread_base = base;
 }
 
 void sim_set_counting(struct sim_thread *thread, bool counting)

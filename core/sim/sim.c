@@ -7,11 +7,6 @@ enum { READ_AHEAD = 128 }; // words
 
 struct passage no_passage;
 
-void sim_set_thread_base(struct sim_thread *thread, uint64_t base)
-{
-    thread->thread_base = base;
-}
-
 static inline void predict(struct sim_thread *thread, struct history *history, struct passage *from,
                            remote_address to)
 {
@@ -36,34 +31,69 @@ static inline struct passage *passage_of(const struct passages *passages, uint64
     return passages->all.items[header >> RECORD_SIZE_BITS];
 }
 
-static void fetch(struct sim_thread *thread, const struct passage *passage, uint32_t offset,
-                  uint32_t length)
+static inline uint64_t quick_address(const struct quick_operand *quick, const uint64_t *record)
 {
-    unsigned missed = hierarchy_fetch(&thread->hierarchy, passage->start + offset, length);
-    if (!missed)
-        return;
-    struct cache_counts *counts = counts_at(thread, passage, offset);
-    counts->l1i_misses++;
-    count_lower_misses(counts, missed);
+    return record[quick->base] + record[quick->index] * quick->scale + quick->displacement;
 }
 
-// Instruction by instruction, since fetches and data meet in the lower levels.
-static void follow_in_order(struct sim_thread *thread, const struct passage *passage,
-                            const uint64_t *record, uint32_t instructions)
+__attribute__((noinline)) static uint64_t find_data(struct sim_thread *thread,
+                                                    const struct passage *passage,
+                                                    const struct quick_operand *quick,
+                                                    const uint64_t *record, uint64_t clock)
 {
-    const struct operand *operands = passage_operands(passage);
-    unsigned line_bits = thread->hierarchy.l1i.sets.line_bits;
-    uint64_t fetched = UINT64_MAX;
-    for (uint32_t index = 0, offset = 0, next = 0; index < instructions; index++) {
-        uint32_t length = passage->lengths[index];
-        uint64_t last_line = (passage->start + offset + length - 1) >> line_bits;
-        if (last_line != fetched)
-            fetch(thread, passage, offset, length);
-        fetched = last_line;
-        offset += length;
-        for (; next < passage->operand_count && operands[next].instruction == index; next++)
-            follow_operand(thread, passage, next, record);
+    const struct operand *operand = passage_operands(passage) + (quick - passage->quick);
+    thread->hierarchy.clock = clock;
+    if (quick->room)
+        hierarchy_access(&thread->hierarchy, quick_address(quick, record), operand->access.size,
+                         operand->counts);
+    else
+        follow_operand(thread, passage, quick - passage->quick, record);
+    return thread->hierarchy.clock;
+}
+
+// Takes and returns the hierarchy's clock, which thus stays in a register.
+static inline uint64_t follow_operands(struct sim_thread *thread, const struct passage *passage,
+                                       size_t first, size_t end, const uint64_t *record,
+                                       uint64_t clock)
+{
+    const struct quick_operand *quick = passage->quick + first;
+    for (size_t left = end - first; left; left--, quick++) {
+        uint64_t address = quick_address(quick, record);
+        struct way *way = *hint_for(&thread->hierarchy.l1d, address);
+        if (RARELY(address - way->start >= quick->room))
+            clock = find_data(thread, passage, quick, record, clock);
+        else
+            way->used = clock += TICK;
     }
+    return clock;
+}
+
+static void follow_fetch(struct sim_thread *thread, const struct passage *passage,
+                         struct fetch *fetch)
+{
+    unsigned missed =
+        hierarchy_fetch(&thread->hierarchy, passage->start + fetch->offset, fetch->length);
+    if (!missed)
+        return;
+    if (!fetch->counts)
+        fetch->counts = counts_at(thread, passage, fetch->offset);
+    fetch->counts->l1i_misses++;
+    count_lower_misses(fetch->counts, missed);
+}
+
+// Fetches and data meet in the lower levels, so their order matters.
+static void follow_in_order(struct sim_thread *thread, const struct passage *passage,
+                            const uint64_t *record, uint32_t instructions, size_t operands)
+{
+    uint64_t *clock = &thread->hierarchy.clock;
+    size_t next = 0;
+    for (struct fetch *fetch = passage_fetches(passage), *end = fetch + passage->fetch_count;
+         fetch < end && fetch->instruction < instructions; fetch++) {
+        *clock = follow_operands(thread, passage, next, fetch->operands_before, record, *clock);
+        next = fetch->operands_before;
+        follow_fetch(thread, passage, fetch);
+    }
+    *clock = follow_operands(thread, passage, next, operands, record, *clock);
 }
 
 void sim_follow_part(struct sim_thread *thread, const uint64_t *record, uint32_t done, bool begun)
@@ -78,12 +108,9 @@ void sim_follow_part(struct sim_thread *thread, const uint64_t *record, uint32_t
     bool has_moved = begun && next < passage->operand_count && operands[next].instruction == done &&
                      operands[next].access.form == ACCESS_STRING &&
                      record[operands[next].access.base] != record[operands[next].access.index];
-    follow_in_order(thread, passage, record, done + has_moved);
-}
-
-static inline uint64_t quick_address(const struct quick_operand *quick, const uint64_t *record)
-{
-    return record[quick->base] + record[quick->index] * quick->scale + quick->displacement;
+    while (next < passage->operand_count && operands[next].instruction < done + has_moved)
+        next++;
+    follow_in_order(thread, passage, record, done + has_moved, next);
 }
 
 // Uses a passage's lines of code from this one on, as far as they have hints.
@@ -108,24 +135,9 @@ __attribute__((noinline)) static bool find_code(struct sim_thread *thread, struc
     results_activate(thread, passage);
     bool hits = code_hits(l1i, passage, passage->code_line, &thread->hierarchy.clock);
     if (!hits)
-        follow_in_order(thread, passage, record, passage->instructions);
+        follow_in_order(thread, passage, record, passage->instructions, passage->operand_count);
     passage->code_way = *hint_for(l1i, passage->start);
     return hits;
-}
-
-__attribute__((noinline)) static uint64_t find_data(struct sim_thread *thread,
-                                                    const struct quick_operand *quick,
-                                                    const uint64_t *record, uint64_t clock)
-{
-    const struct passage *passage = thread->last;
-    const struct operand *operand = passage_operands(passage) + (quick - passage->quick);
-    thread->hierarchy.clock = clock;
-    if (quick->room)
-        hierarchy_access(&thread->hierarchy, quick_address(quick, record), operand->access.size,
-                         operand->counts);
-    else
-        follow_operand(thread, passage, quick - passage->quick, record);
-    return thread->hierarchy.clock;
 }
 
 const uint64_t *sim_follow(struct sim_thread *thread, const uint64_t *record, const uint64_t *end)
@@ -159,17 +171,7 @@ const uint64_t *sim_follow(struct sim_thread *thread, const uint64_t *record, co
                 continue;
         }
 
-        const struct quick_operand *quick = passage->quick;
-        for (size_t left = passage->operand_count; left; left--, quick++) {
-            uint64_t address = quick_address(quick, record);
-            struct way *way = *hint_for(&hierarchy->l1d, address);
-            if (RARELY(address - way->start >= quick->room)) {
-                thread->last = passage;
-                clock = find_data(thread, quick, record, clock);
-            } else {
-                way->used = clock += TICK;
-            }
-        }
+        clock = follow_operands(thread, passage, 0, passage->operand_count, record, clock);
     }
     hierarchy->clock = clock;
     thread->history = history;
