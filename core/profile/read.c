@@ -16,6 +16,7 @@
 #include "profile/format.h"
 #include "profile/schema.h"
 
+#define MAGIC_AS_TEXT "\x89luacpi\r\n"
 #define RECORD_AGAIN "; copy or record it again"
 
 // Once `failed`, a cursor yields only zeros.
@@ -126,6 +127,8 @@ char *profile_decode(struct profile *profile, const void *bytes, size_t size)
     struct file_header header;
     if (size == 0)
         return format_text("is empty" RECORD_AGAIN);
+    if (size >= sizeof header && memcmp(bytes, MAGIC_AS_TEXT, strlen(MAGIC_AS_TEXT)) == 0)
+        return format_text("had its line ends changed, as if it were text; copy it again as binary");
     if (memcmp(bytes, FORMAT_MAGIC, size < sizeof header.magic ? size : sizeof header.magic) != 0)
         return format_text("is not a luacpi profile; `luacpi record` makes one");
     if (size < sizeof header)

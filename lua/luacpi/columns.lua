@@ -123,7 +123,7 @@ local function event_column(event)
   local function value(row)
     return row.events[event]
   end
-  return { title = text.escape(event), value = value, format = text.short }
+  return { title = event, value = value, format = text.short }
 end
 
 ---The columns of these names. "events" stands for one column for each further event, and "misses"

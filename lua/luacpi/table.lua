@@ -27,7 +27,8 @@ local COMFORTABLE, NARROWEST = 22, 8 -- widths for a column of names
 ---@param rows any[]
 ---@return luacpi.FilledColumn? # nil if no row has a value
 local function fill(column, rows)
-  local cells, width, any = {}, text.width(column.title), false
+  local title = text.escape(column.title)
+  local cells, width, any = {}, text.width(title), false
   for index, row in ipairs(rows) do
     local value = column.value
     if type(value) == "function" then
@@ -40,7 +41,7 @@ local function fill(column, rows)
     cells[index] = text.escape(cell or column.missing or MISSING)
     width = math.max(width, text.width(cells[index]))
   end
-  local filled = setmetatable({ cells = cells, width = width }, { __index = column })
+  local filled = setmetatable({ title = title, cells = cells, width = width }, { __index = column })
   return any and filled --[[@as luacpi.FilledColumn]] or nil
 end
 
