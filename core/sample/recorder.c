@@ -18,8 +18,9 @@ enum { FEW_SAMPLES = 20 };
 row_id recorder_add_event(struct recorder *recorder, const char *name, bool precise, int frequency)
 {
     text_id text = profile_add_text(recorder->profile, name);
-    return PROFILE_ADD(recorder->profile, events, .run = recorder->run, .name = text,
-                       .precise = precise, .frequency = frequency, .clock_hz = PROFILE_NIL);
+    return PROFILE_ADD(recorder->profile, events, .weight = PROFILE_NIL, .run = recorder->run,
+                       .name = text, .precise = precise, .frequency = frequency,
+                       .clock_hz = PROFILE_NIL);
 }
 
 static row_id frame_row(struct recorder *recorder, uint64_t caller, const struct site *site)

@@ -22,8 +22,9 @@ local function check_figures(path)
       work.calls, work:loops()[1].iterations, work:lines()[1].file, work.cpi > 0, work.reads,
       named("descend").calls > 0, #profile:processes(), #profile:regions()[1].captures,
       profile.heap.allocated_bytes, profile.heap.leaked_bytes,
+      profile:ranks()[1].cycles - profile.cycles,
     }]], "-o . -i " .. t.quote(path))
-  t.equal(found, { 5, 60000000, "tiny.c", true, 10, true, 2, 5, 960, 64 })
+  t.equal(found, { 5, 60000000, "tiny.c", true, 10, true, 2, 5, 960, 64, 0 })
 end
 
 t.test("the profile of the first release opens, with every built-in script", function()
