@@ -416,10 +416,11 @@ static void follow_transfer(struct counted_thread *thread, const struct span *fr
             note_way_out(thread->counter->passes->regions, pass, from, to, sp);
         bool leaps = follow_callee(pass, from, sp);
         bool left = has_left(pass, from, to, sp, own->last_sp, leaps);
-        if (left && is_marker(pass->boundary))
-            thread->counter->passes->regions->skips_markers = true;
+        bool returned = from->ending == ENDS_RETURN && sp == pass->sp && !leaps;
+        if (left && !returned && pass->boundary->region)
+            thread->counter->passes->regions->is_left_abruptly = true;
         if (left)
-            close_pass(thread, pass, from->ending == ENDS_RETURN && sp == pass->sp && !leaps);
+            close_pass(thread, pass, returned);
         else if (!is_marker(pass->boundary)) // those further out are higher still
             break;
     }

@@ -37,6 +37,11 @@ struct stub_frame probe_frame(struct thread *thread)
     return detour_frame(thread);
 }
 
+void probes_expect_returns(struct probes *probes)
+{
+    probes->expects_returns = true;
+}
+
 void probes_carry(struct probes *probes, struct collector_hooks *passenger)
 {
     probes->passenger = passenger;
@@ -133,9 +138,8 @@ static void release(struct thread *thread)
     thread->detach = true;
 }
 
-static void handle(void *collector, const struct event *event)
+static void handle_event(struct probes *probes, const struct event *event)
 {
-    struct probes *probes = collector;
     struct thread *thread = event->thread;
     if (probes->passenger)
         probes->passenger->handle(probes->passenger->collector, event);
@@ -165,6 +169,17 @@ static void handle(void *collector, const struct event *event)
     tell(probes, event);
     if (event->kind == EVENT_EXEC && !thread->space->foreign)
         images_on_exec(thread);
+}
+
+static void handle(void *collector, const struct event *event)
+{
+    struct probes *probes = collector;
+    struct thread *waiting = event->creator ? event->creator : event->thread;
+    uint64_t clock = stub_clock();
+    handle_event(probes, event);
+    VEC_EACH (client, &probes->clients)
+        if ((*client)->resumed && waiting && waiting->data)
+            (*client)->resumed((*client)->context, waiting, clock);
 }
 
 // The registers' account has to do: nothing here notes when a call begins.

@@ -32,6 +32,8 @@ struct probe_client {
     // An exception or a longjmp has taken the thread to the frame with this stack pointer. Each
     // then costs a stop.
     void (*unwound)(void *context, struct thread *thread, remote_address sp);
+    // The thread is about to go on after a stop of any kind, which the tracer noticed at this time.
+    void (*resumed)(void *context, struct thread *thread, uint64_t clock);
     int64_t tick_ns;    // EVENT_TICK comes at least this often; 0 for no need
     size_t memory_size; // what its stubs get for each thread; 0 if it has no stubs
     bool wraps;         // it uses probe_wrap
@@ -43,6 +45,8 @@ struct probe_client {
 
 struct probes *probes_new(struct modules *modules);
 void probes_add_client(struct probes *probes, struct probe_client *client);
+// Spares exceptions and longjmps their stops, where none is going to leave an awaited call.
+void probes_expect_returns(struct probes *probes);
 // Has a sampler ride along, which gets every event.
 void probes_carry(struct probes *probes, struct collector_hooks *passenger);
 // As tracee_run. It frees `probes`.

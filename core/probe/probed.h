@@ -12,6 +12,7 @@ struct probes {
     VEC(struct probe_client *) clients;
     size_t memory_size; // for each thread; 0 if no client has stubs
     struct map choices; // a hook's companion, which waits at resolvers
+    bool expects_returns;
     struct collector_hooks hooks;
     struct collector_hooks *passenger; // or NULL
 };

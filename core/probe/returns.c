@@ -164,7 +164,7 @@ void returns_on_load(struct thread *thread, const struct image *image)
                  {"siglongjmp", &longjmp_hook},
                  {"__longjmp_chk", &longjmp_hook}};
     struct probed_space *space = space_of(thread);
-    for (size_t index = 0; index < COUNT_OF(exits); index++) {
+    for (size_t index = 0; index < COUNT_OF(exits) && !space->probes->expects_returns; index++) {
         uint64_t address = function_with_symbol(image->module, exits[index].symbol);
         if (!address)
             continue;

@@ -164,8 +164,17 @@ static void end_stop(struct stop *stop)
                counter_count(native) * sizeof *stop->counts);
     }
     narrow_heap(native, stop->watched);
-    watch->faults_time = 0; // what is taken off for a stop is too rough to go by
-    watch->stolen += native->plan.costs.stop + (stub_clock() - stop->now.clock);
+}
+
+// A stub that has asked for the stop accounts for it.
+static void on_resumed(void *context, struct thread *thread, uint64_t clock)
+{
+    struct native *native = context;
+    struct watched_thread *watched = *probe_thread_data(&native->client, thread);
+    if (watched->watch->busy)
+        return;
+    watched->watch->faults_time = 0; // what is taken off is too rough to go by
+    watched->watch->stolen += native->plan.costs.stop + (stub_clock() - clock);
 }
 
 static struct region_watch *region_watch_of(const struct boundary_hook *at, struct thread *thread)
@@ -408,9 +417,12 @@ struct native *native_attach(struct probes *probes, const struct native_plan *pl
                               .loaded = on_loaded,
                               .event = on_event,
                               .asked = on_asked,
-                              .unwound = plan->regions->skips_markers ? on_unwound : NULL,
+                              .resumed = on_resumed,
+                              .unwound = plan->regions->is_left_abruptly ? on_unwound : NULL,
                               .memory_size = sizeof(struct stopwatch)};
     probes_add_client(probes, &native->client);
+    if (!plan->heap && !plan->regions->is_left_abruptly)
+        probes_expect_returns(probes);
     return native;
 }
 

@@ -37,7 +37,7 @@ struct region_set {
     bool unprobed; // a native run could not write to the program's code, and a note says so
 
     // From the counted run. The maps are sets of places.
-    bool skips_markers;          // an exception or a longjmp has left a pair
+    bool is_left_abruptly;       // some region, by an exception or a longjmp
     row_id whole_program;        // the region that stands in where no marker was passed, or 0
     struct map entries, returns; // of the regions' functions
     struct map tail_calls;       // that they made: the targets

@@ -67,15 +67,19 @@ function captures.remarks(region, statistics)
     scaled = scaled or found ~= nil and found.scaled == true
   end
   if region.too_short then
-    local remark = "The passes are too short to time by breakpoints, which take %s ns. "
+    local remark = "%s is too short to time by breakpoints, which take %s ns. "
       .. "Markers from luacpi.h give nanoseconds."
-    table.insert(remarks, remark:format(text.count(region.probe_ns)))
+    table.insert(remarks, remark:format(region.name, text.count(region.probe_ns)))
   end
   if not region.paired then
     table.insert(remarks, "The runs made different passes, so each run's captures stand alone.")
   end
   if partial[1] then
-    table.insert(remarks, ("Passes measured: %s."):format(table.concat(partial, ", ")))
+    local remark = "Passes of %s that were measured: %s."
+    table.insert(remarks, remark:format(region.name, table.concat(partial, ", ")))
+  end
+  if region.truncated then
+    table.insert(remarks, ("Only the first passes of %s have captures."):format(region.name))
   end
   if scaled then
     table.insert(remarks, "~ marks a count scaled up, since events took turns on a counter.")

@@ -36,6 +36,7 @@
 ---@field executed integer in all passes
 ---@field branches integer
 ---@field captures luacpi.Capture[]
+---@field truncated boolean there were too many passes for each to have a capture
 ---@field paired boolean false if the runs made different passes, and so have captures of their own
 ---@field probe_ns integer? what was taken off each time
 ---@field too_short boolean for the breakpoints that timed it

@@ -104,7 +104,7 @@ t.test("of frequent calls some are measured, and each is matched with its own co
   local report = t.ok("luacpi report stat.lua --limit 0")
   t.contains(report, "allocate_blocks, 30,000 passes")
   t.contains(report, "too short to time by breakpoints")
-  t.contains(report, "Passes measured: ns 2,")
+  t.contains(report, "that were measured: ns 2,")
 end)
 
 t.test("runs that make different passes are not paired", function()
@@ -128,10 +128,29 @@ t.test("events are counted for each pass", function()
   t.equal(figures("pages", "c.events['minor-faults']"), { 10, 20, 30 })
 end)
 
-t.test("hardware events agree with the exact counts", function()
+local function needs_counters()
   if not t.ok("luacpi list events"):find("\ninstructions ") then
     t.skip("this machine has no hardware counters")
   end
+end
+
+t.test("hardware events that must take turns are scaled, and marked", function()
+  needs_counters()
+  local options = ""
+  for capitals = 1, 12 do -- more spellings than there are counters
+    options = options .. " -e " .. ("instructions"):gsub(".", string.upper, capitals)
+  end
+  local scene = "delegating " .. t.size(1000000, 50000)
+  record("--collect regions --region burn_outside" .. options, scene)
+  local exact = figures("burn_outside", "c.executed")[1]
+  for _, name in ipairs({ "Instructions", "INSTRUCTIONS" }) do
+    t.between(figures("burn_outside", "c.events." .. name)[1], exact * 0.7, exact * 1.3, name)
+  end
+  t.contains(t.ok("luacpi report stat.lua"), "~ marks a count scaled up")
+end)
+
+t.test("hardware events agree with the exact counts", function()
+  needs_counters()
   record("--collect regions --region burning --region burn_outside -e instructions -e cycles",
     "burning 500")
   for _, region in ipairs({ "burning", "burn_outside" }) do

@@ -10,8 +10,7 @@ const summaries = data.regions.flatMap(({ name, figures }) =>
   figures.flatMap(({ figure, summary }) => summary ? [{ name, figure, ...summary }] : []));
 const passes = data.regions.flatMap(({ name, captures }) =>
   captures.map((capture, index) => ({ ...capture, name, number: index + 1 })));
-const remarks = data.regions.flatMap(({ name, remarks: own }) =>
-  own.map((remark) => `${name}: ${remark}`));
+const remarks = [...new Set(data.regions.flatMap((region) => region.remarks))];
 
 /** @type {Column<{name: string}>} */
 const regionColumn = textColumn("region", (row) => row.name);

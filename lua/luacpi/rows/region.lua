@@ -43,6 +43,7 @@ end
 
 ---@type luacpi.Getters
 local fields = {
+  truncated = function(row) return #facts(row).captures < facts(row).passes end,
   event_names = function(row) return all_of(row).event_names end,
   unavailable = function(row) return all_of(row).unavailable end,
 }
