@@ -73,6 +73,7 @@ embedded = files(
   'luacpi/html/flame.lua',
   'luacpi/html/graph.lua',
   'luacpi/html/graphviz.lua',
+  'luacpi/html/heap.lua',
   'luacpi/html/init.lua',
   'luacpi/html/overview.lua',
   'luacpi/html/page.lua',

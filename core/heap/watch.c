@@ -1,6 +1,9 @@
 // Puts a wrapper around each allocator or, failing that, breakpoints. At those the tracer does what
 // the stubs would have done.
+#include <string.h>
+
 #include "heap/collector.h"
+#include "symbols/module.h"
 
 static struct space_log *space_log_of(const struct heap *heap, const struct heap_thread *state)
 {
@@ -66,8 +69,16 @@ static void consider(void *context, const struct named_function *function)
         space->has_allocator = heap->measured = true;
 }
 
+// LLVM's unwinder could not take a bad_alloc through a wrapper. Its operators only call malloc.
+static bool is_llvm_library(const struct module *module)
+{
+    return strncmp(basename(module->path), "libc++", strlen("libc++")) == 0;
+}
+
 void watch_image(struct heap *heap, struct thread *thread, const struct image *image)
 {
+    if (is_llvm_library(image->module))
+        return;
     struct search search = {.heap = heap, .thread = thread, .image = image};
     functions_each(image->module, consider, &search);
     map_free(&search.found);

@@ -89,16 +89,19 @@ end
 
 ---@param site luacpi.AllocationSite
 ---@param depth number
----@return luacpi.HeapFrame[] # from its origin, as far as `main`
+---@return luacpi.HeapFrame[] # from its origin as far as `main`, without the library's
+---@return string? # the library function that the origin called
 function report.frames(site, depth)
-  local frames = {}
+  local frames, through = {}, nil
   for _, frame in ipairs(site.frames) do
-    if #frames < depth and (frames[1] or frame == site.origin) then
+    if #frames < depth and (frame == site.origin or not frame.library) then
       frames[#frames + 1] = frame
       depth = frame.name == "main" and 0 or depth
+    elseif not frames[1] then
+      through = frame.name:gsub("%b<>", ""):gsub("%b()", "")
     end
   end
-  return frames
+  return frames, through
 end
 
 ---Prints the lines or the stacks with the most of the first figure.
@@ -113,7 +116,10 @@ function report.print_table(title, profile, figures, options)
   for _, row in ipairs(list(profile, listing)) do
     if row[by] > (by == "leaked_bytes" and 0 or SMALLEST_SHARE * profile.heap[by]) then
       rows[#rows + 1] = { figures = row, name = row.name or "(unknown)", place = report.place(row) }
-      local callers = options.lines and {} or report.frames(row --[[@as any]], options.depth)
+      local callers = {}
+      if not options.lines then
+        callers, rows[#rows].through = report.frames(row --[[@as any]], options.depth)
+      end
       for _, caller in ipairs({ table.unpack(callers, 2) }) do
         rows[#rows + 1] = { name = "← " .. caller.name, place = report.place(caller) }
       end
@@ -131,6 +137,8 @@ function report.print_table(title, profile, figures, options)
   local function style(row) return not row.figures and "dim" or nil end
   columns[#columns + 1] = { title = "function", value = "name", shorten = "end", style = style }
   columns[#columns + 1] = { title = "source", value = "place", shorten = "start", style = style }
+  columns[#columns + 1] =
+    { title = "through", value = "through", shorten = "start", missing = "", optional = 1 }
   layout.print(title, rows, columns)
 end
 

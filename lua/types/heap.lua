@@ -26,10 +26,11 @@
 ---@field file string?
 ---@field line integer?
 ---@field inlined boolean whether the function was inlined into the next frame's
+---@field library boolean whether it is in the C++ or Rust library, strdup or xmalloc
 
 ---The other fields are those of `origin`.
 ---@class luacpi.Allocating: luacpi.HeapFigures
----@field origin luacpi.HeapFrame? the innermost frame outside std::, strdup and the like
+---@field origin luacpi.HeapFrame? the innermost frame that is not `library`
 ---@field name string?
 ---@field module luacpi.Module?
 ---@field address integer?
@@ -38,6 +39,7 @@
 
 ---One call stack.
 ---@class luacpi.AllocationSite: luacpi.Allocating
+---@field index integer the same for this stack in every listing
 ---@field frames luacpi.HeapFrame[] innermost first, from the allocator's caller
 ---@field truncated boolean whether outer frames are missing
 

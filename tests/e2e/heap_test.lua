@@ -97,6 +97,22 @@ t.test("a program's own operator new is counted, and can throw", function()
     "name leaked_bytes"), { "every_form() 12" })
 end)
 
+t.test("musl and libc++ programs are counted too", function()
+  t.needs("musl-gcc", "clang++")
+  local sources = t.quote(t.root .. "/tests/programs/heap")
+  for _, linking in ipairs({ "", "-static" }) do
+    t.ok(("musl-gcc -O1 -g -D_GNU_SOURCE %s %s/allocating.c"):format(linking, sources))
+    t.ok("luacpi record --collect heap -- ./a.out forms")
+    t.equal(beneath("forms"), "7 2611 0")
+  end
+  local built = t.shell(("clang++ -g -std=c++17 -stdlib=libc++ %s/newing.cpp"):format(sources))
+  if built.status ~= 0 then
+    t.skip("libc++ is not installed")
+  end
+  t.ok("luacpi record --collect heap -- ./a.out failing")
+  t.equal(beneath("every_form"), "5 566 12")
+end)
+
 for _, name in ipairs({ "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.*" }) do
   t.test("allocations are the same under " .. name, function()
     local prefix = allocator(name)

@@ -34,6 +34,16 @@ export function short(number) {
   return ratio(number) + "kMGTPE"[power - 1];
 }
 
+/**
+ * "512 B", "1.25 KiB"
+ * @param {number} number
+ */
+export function bytes(number) {
+  let power = 0;
+  for (; number >= 1024 && power < 6; power++) number /= 1024;
+  return power ? `${ratio(number)} ${"KMGTPE"[power - 1]}iB` : `${inFull(number)} B`;
+}
+
 /** @param {number} part 0 to 1 */
 export function percent(part) {
   return part > 0 && part < 0.0005 ? "<0.1%" : `${(100 * part).toFixed(1)}%`;

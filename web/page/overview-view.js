@@ -3,6 +3,7 @@ import { data } from "./data.js";
 import { html } from "./dom.js";
 import { flameGraph } from "./flame.js";
 import { inFull } from "./format.js";
+import { heapCard } from "./heap.js";
 import { addressOf, amend, changed, go } from "./route.js";
 import { runSummary } from "./summary.js";
 import { wordsOf } from "./table.js";
@@ -66,7 +67,7 @@ export function overviewView() {
 
   return {
     title: data.run.program,
-    element: html("main", { class: "overview" }, runSummary(), flame.element,
+    element: html("main", { class: "overview" }, runSummary(), flame.element, heapCard(),
       html("section", { class: "card tables" }, html("header", {}, tabs, search), holder)),
     update,
     shortcuts: [

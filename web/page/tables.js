@@ -5,6 +5,7 @@ import {
 } from "./columns.js";
 import { data, isTimed, loopName, sourceOf } from "./data.js";
 import { inFull, ratio, short } from "./format.js";
+import { HEAP_TABLES } from "./heap.js";
 import { REGION_TABLES } from "./region-tables.js";
 import { functionRoute, lineRoute, loopRoute } from "./route.js";
 import { sortableTable } from "./table.js";
@@ -86,10 +87,11 @@ export const TABLES = [
     textColumn("name", (module) => module.name, (module) => ({ search: module.name })),
     textColumn("path", (module) => module.path),
   ]),
-  sortableTable("Threads", data.threads.length > 1 ? data.threads : [], [
+  sortableTable("Threads", data.threads.length > 1 && functions.length > 0 ? data.threads : [], [
     shareColumn(), ...costs,
     textColumn("thread", (thread) => `process ${thread.process}, thread ${thread.index}`),
     textColumn("name", (thread) => thread.name),
   ]),
   ...REGION_TABLES,
-].filter((table, index) => index === 0 || table.count([]) > 0);
+  ...HEAP_TABLES,
+].filter((table, index) => table.count([]) > 0 || (index === 0 && !data.heap?.stacks.length));

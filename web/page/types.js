@@ -64,6 +64,15 @@
  */
 
 /**
+ * @typedef {Record<"allocations" | "allocated_bytes" | "short_lived" | "peak_blocks" |
+ *   "peak_bytes" | "leaked_blocks" | "leaked_bytes", number>} HeapFigures
+ * @typedef {Costs & HeapFigures & {frames: number[], through?: string}} HeapStack
+ * @typedef {HeapFigures & {stacks: HeapStack[], limit: number, threads: (Thread & HeapFigures)[],
+ *   frames: [name: string, place: string][],
+ *   periods: {end_ns: number, bytes: number, allocations: number}[]}} Heap
+ */
+
+/**
  * @typedef {object} Overview
  * @property {Run} run
  * @property {Module[]} modules
@@ -73,6 +82,7 @@
  * @property {HotInstruction[]} instructions
  * @property {Thread[]} threads
  * @property {Region[]} regions
+ * @property {Heap} [heap]
  * @property {SourceFile[]} files
  * @property {boolean} [lacks_graphviz]
  * @property {{lines: number, instructions: number}} limits

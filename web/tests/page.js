@@ -43,6 +43,20 @@ test("simulated misses are in the summary, the tables and the listings", async (
   assert.match(await tip.getAttribute("title"), /^Reads: \d/);
 });
 
+test("the heap has its totals, a timeline, and stacks to sort, search and open", async (open) => {
+  shell('luacpi run -o heap heap html -- "$LUACPI_BUILD/tests/programs/allocating" basics');
+  const page = await open("heap");
+  await expect(all(page, ".heap .value"), ["4.98 KiB", "5.57 KiB", "94.4%", "200 B"]);
+  await expect(joined(page, ".timeline title"), /4\.98 KiB held/);
+  await page.click(".tabs a:has-text('Allocations')");
+  await page.click("#sort-allocations");
+  await expect(joined(page, ".rows tbody tr:first-child summary"), /^churn ← basics ← main$/);
+  await page.fill("#search", "leak");
+  await expect(all(page, ".rows td.leaked_bytes"), ["100 B", "100 B"]);
+  await page.locator(".rows summary").first().click();
+  await expect(joined(page, ".stack p:visible"), /^allocating\.c:\d+leak\|.*main$/);
+});
+
 test("search narrows every table, whatever the case and order of words", async (open) => {
   const page = await open(usual());
   await page.fill("#search", "PROGRAM  nest");

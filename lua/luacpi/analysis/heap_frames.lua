@@ -26,7 +26,6 @@ local LIBRARY_NAMES = {
 ---@field module integer[]
 ---@field address integer[]
 ---@field places table<integer, table<integer, luacpi.HeapFrame[]>> by module and address
----@field is_plumbing table<luacpi.HeapFrame, boolean>
 local Frames = {}
 Frames.__index = Frames
 
@@ -53,8 +52,11 @@ local function describe(analysis, module, address)
   local owner = analysis.scope:row("module", analysis.modules.of[module])
   local frames, file, line, inlined = {}, analysis.lines:at(module, address)
   local function add(name, is_inlined)
-    frames[#frames + 1] = { name = name or ("(%s)"):format(text.hex(entry)), module = owner,
-      address = address, file = file, line = (line or 0) > 0 and line or nil, inlined = is_inlined }
+    frames[#frames + 1] = {
+      name = name or ("(%s)"):format(text.hex(entry)), module = owner, address = address,
+      file = file, line = (line or 0) > 0 and line or nil, inlined = is_inlined,
+      library = matches(name, LIBRARY_NAMES) or matches(file, LIBRARY_SOURCES),
+    }
   end
   for _, inline in ipairs(analysis.lines:inlines_from(inlined)) do
     add(inline.name, true)
@@ -89,7 +91,7 @@ function Frames:origin(innermost)
   local row = innermost
   while row do
     for _, frame in ipairs(self:at(row)) do
-      if not self.is_plumbing[frame] then
+      if not frame.library then
         return frame
       end
     end
@@ -126,9 +128,6 @@ function heap_frames.build(analysis)
   self.module, self.address = view:column("module"), view:column("address")
   self.places = collections.memo(function(module)
     return collections.memo(function(address) return describe(analysis, module, address) end)
-  end)
-  self.is_plumbing = collections.memo(function(frame)
-    return matches(frame.name, LIBRARY_NAMES) or matches(frame.file, LIBRARY_SOURCES)
   end)
   return setmetatable(self, Frames)
 end

@@ -1,6 +1,7 @@
 -- The part of the page's data that is read at once: the summary and the tables.
 local collections = require("luacpi.collections")
 local flame = require("luacpi.html.flame")
+local heap = require("luacpi.html.heap")
 local listing = require("luacpi.rows.listing")
 local luacpi = require("luacpi")
 local regions = require("luacpi.html.regions")
@@ -137,6 +138,7 @@ function overview.describe(catalog, rows)
   data.lines = records(rows.lines, describe.lines, catalog)
   data.instructions = records(rows.instructions, describe.instructions, catalog)
   data.threads = records(rows.threads, describe.threads, catalog)
+  data.heap = heap.describe(catalog.profile)
   data.regions = regions.describe(catalog.profile)
   for _, name in ipairs({ "loops", "functions", "modules" }) do
     local all, passing = catalog[name].items, collections.set(rows[name])

@@ -31,6 +31,10 @@ for _, name in ipairs({ "name", "module", "file", "line", "address" }) do
   shared[name] = function(row) return (row.origin or {})[name] end
 end
 
+function stack_fields.index(row)
+  return frame_of(row) or 0
+end
+
 class.keep(stack_fields, { "frames", "truncated" }, function(row)
   return row._scope.analysis.heap_frames:stack(frame_of(row))
 end)
