@@ -98,18 +98,21 @@ static void remove_space(struct heap *heap, struct heap_space *space, enum fate 
     free(space);
 }
 
-// What a program holds when it executes another, or when luacpi leaves it, is no leak.
+// What a program holds when it executes another is no leak, nor is what a daemon holds when luacpi
+// leaves it. The first process is left only to its own leak checker, or to a debugger.
 static void remove_thread(struct heap *heap, struct thread *thread)
 {
     struct heap_thread *state = heap_thread_of(heap, thread);
     struct heap_space *space = state->space;
-    enum fate fate = thread->in_exec || thread->detach ? DISCARDED : LEAKED;
+    bool is_child =
+        heap->profile && PROFILE_ROW(heap->profile, processes, thread->process->row)->parent;
+    enum fate fate = thread->in_exec || (thread->detach && is_child) ? DISCARDED : LEAKED;
     merge_logs(heap);
     ledger_remove(&heap->ledger, state->lifted, fate);
     VEC_EACH (item, &space->threads)
         if (*item == state)
             *item = space->threads.items[--space->threads.count];
-    if (!space->threads.count && !space->has_allocator)
+    if (!space->threads.count && !space->has_allocator && !thread->detach)
         explain_lack_of_allocator(heap, thread);
     if (!space->threads.count)
         remove_space(heap, space, fate);

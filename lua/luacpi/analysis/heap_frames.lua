@@ -11,6 +11,7 @@ local KEEPERS = collections.set([[
   localtime localtime_r gmtime gmtime_r mktime strftime bindtextdomain textdomain dcgettext
   __dcgettext getpwnam getpwuid getpwnam_r getpwuid_r getgrnam getgrgid getgrnam_r getgrgid_r
   __nss_database_get __nss_lookup_function __gconv_load_conf __gconv_find_transform setenv
+  __add_to_environ __dcigettext _nl_find_domain __tz_convert __tzfile_read __wcsmbs_load_conv
 ]])
 local KEEPER_DEPTH = 8
 local LOADER, RUNTIME = "^ld%-linux", { "^libc%.so", "^libc%-[%d.]+so", "^libstdc%+%+%.so" }

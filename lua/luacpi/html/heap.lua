@@ -31,8 +31,8 @@ local function describe_stacks(profile)
   for _, by in ipairs(RANKINGS) do
     for _, site in ipairs(profile:allocation_sites({ by = by, limit = MOST_STACKS })) do
       if site[by] > 0 and not seen[site.index] then
-        local numbers, through = report.frames(site, MOST_FRAMES)
-        for position, frame in ipairs(numbers) do
+        local numbers, shown, through = {}, report.frames(site, MOST_FRAMES)
+        for position, frame in ipairs(shown) do
           numbers[position] = number[frame]
         end
         local stack = { frames = numbers, through = through and text.escape(through) }
