@@ -28,7 +28,7 @@ _luacpi_option_lines() {
 
 # usage: _luacpi_value OPTION-LINE
 _luacpi_value() {
-    local choices=': ([a-z, ]+ or [a-z]+)( \(.*)?$' list='any of ([a-z,]+)'
+    local choices=': ([a-z, ]+ or [a-z]+)( \(.*)?$' list=' ([a-z]+(,[a-z]+)+)'
     if [[ $1 =~ $list ]]; then
         local before=${current%"${current##*,}"}
         current=${current##*,} _luacpi_offer -P "$before" -W "${BASH_REMATCH[1]//,/ }"
