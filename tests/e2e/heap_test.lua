@@ -44,7 +44,7 @@ end
 for label, setting in pairs({
   ["with perf_event refused"] = { prefix = refusing("perf_event_open") },
   ["in a static program"] = { suffix = "_static" },
-  ["where no code can be mapped"] = { prefix = refusing("new_code"), rounds = 100 },
+  ["where no code can be mapped"] = { prefix = refusing("new_code"), rounds = t.size(100, 5) },
   ["without memfd or writable code"] = { prefix = refusing("memfd_create,writable_code") },
 }) do
   local function play(program, arguments)
@@ -68,7 +68,7 @@ for label, setting in pairs({
   end)
 
   t.test("threads that free each other's blocks have exact figures " .. label, function()
-    local rounds = setting.rounds or 30000
+    local rounds = setting.rounds or t.size(30000, 10000)
     play("allocating", "threads " .. rounds)
     local expected = {}
     for index = 1, 4 do
