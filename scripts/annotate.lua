@@ -95,7 +95,7 @@ return {
   wants = { "counts", "samples" },
   options = {
     ["function"] = { many = true, value = "NAME", help = "a function, or a part of its name" },
-    limit = { type = "number", help = "how many functions, the hottest first (default: up to 3)" },
+    limit = { least = 1, help = "how many functions, the hottest first (default: up to 3)" },
     all = { default = false, help = "show the cold parts of long functions too" },
     source = { default = true, help = "show source; --no-source leaves it out" },
     assembly = { default = true, help = "show instructions; --no-assembly leaves them out" },

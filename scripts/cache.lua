@@ -54,7 +54,7 @@ return {
   wants = { "samples" },
   options = {
     by = { default = "l1d", value = "NAME", help = "rank by l1d, l1i, l2, ll, dtlb or branch" },
-    top = { type = "number", help = "rows in each table (default: 10 functions, 5 of the rest)" },
+    top = { least = 0, help = "rows in each table (default: 10 functions, 5 of the rest)" },
   },
   setup = function(options)
     figure_named(options.by)

@@ -107,7 +107,7 @@ return {
       help = "exit 1 if executed instructions grew by more",
     },
     cycles = { default = false, help = "compare cycles, not executed instructions" },
-    limit = { default = 20, help = "how many functions to show" },
+    limit = { default = 20, least = 0, help = "how many functions to show" },
   },
   setup = function(options) -- before a new recording can replace it
     baseline = luacpi.load(options.baseline)
@@ -128,7 +128,7 @@ return {
     local whole = { name = "whole program", old = baseline[field], new = profile[field] }
     whole.before, whole.after = baseline, profile
     show(TITLES[field], { whole, profile.filter and sum })
-    local shown = math.floor(math.min(options.limit, #changed))
+    local shown = math.min(options.limit, #changed)
     show(("Functions that changed (%d of %d)"):format(shown, #changed),
       table.move(changed, 1, shown, 1, {}))
     if options.fail_above then

@@ -7,16 +7,10 @@ return {
   about = "Allocations, the peak and leaks, by call stack and thread; heap.svg and heap.pdf",
   needs = { "heap" },
   options = {
-    top = { default = 5, help = "rows in each table" },
-    depth = { default = 4, help = "frames to show of each stack" },
+    top = { default = 5, least = 1, help = "rows in each table" },
+    depth = { default = 4, least = 1, help = "frames to show of each stack" },
     lines = { default = false, help = "add up the stacks of each line that allocates" },
   },
-  setup = function(options)
-    for _, name in ipairs({ "top", "depth" }) do
-      options[name] = options[name] >= 1 and math.tointeger(options[name])
-        or luacpi.fail("--%s takes a whole number from 1, not %s", name, options[name])
-    end
-  end,
   report = function(profile, options)
     local heap = profile.heap
     summary.print_heading(profile)

@@ -61,7 +61,7 @@ local function show(profile, title, tallies, limit)
       or left.executed == right.executed and left.name < right.name
   end)
   print()
-  layout.print(nil, table.move(rows, 1, limit or #rows, 1, {}), {
+  layout.print(nil, table.move(rows, 1, math.min(limit or #rows, #rows), 1, {}), {
     { title = title, value = "name", left = true },
     { title = "executed", value = "executed", format = text.count },
     { title = "of all", format = text.percent, value = function(row)
@@ -79,7 +79,7 @@ return {
   about = "The instruction mix: by category, memory access and mnemonic",
   needs = { "counts" },
   wants = { "samples" },
-  options = { limit = { default = 20, help = "how many mnemonics to show" } },
+  options = { limit = { default = 20, least = 0, help = "how many mnemonics to show" } },
   report = function(profile, options)
     local categories, accesses, mnemonics = {}, {}, {}
     for instruction in profile:scan("instructions") do
@@ -96,6 +96,6 @@ return {
     end
     show(profile, "category", categories)
     show(profile, "memory access", accesses)
-    show(profile, "mnemonic", mnemonics, math.floor(math.min(options.limit, 1e6)))
+    show(profile, "mnemonic", mnemonics, options.limit)
   end,
 }

@@ -8,7 +8,7 @@ local summary = require("luacpi.summary")
 return {
   about = "The ranks of an MPI or Slurm job, and the imbalance of each function",
   wants = { "counts", "totals", "samples" },
-  options = { top = { default = 16, help = "ranks and functions to list" } },
+  options = { top = { default = 16, least = 0, help = "ranks and functions to list" } },
   report = function(profile, options)
     if not profile then
       luacpi.fail("there is no profile to report on; make one with `mpirun luacpi record`")
@@ -26,7 +26,8 @@ return {
     table.insert(columns, { title = "host", value = "host", shorten = "end" })
 
     rank_report.print_spread(ranks)
-    layout.print("Busiest ranks", table.move(ranks, 1, math.floor(options.top), 1, {}), columns)
+    local busiest = table.move(ranks, 1, math.min(options.top, #ranks), 1, {})
+    layout.print("Busiest ranks", busiest, columns)
     rank_report.print_functions(profile:functions({ limit = options.top }))
   end,
 }

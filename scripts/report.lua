@@ -9,7 +9,7 @@ return {
   about = "A summary, then the top functions, loops, blocks and instructions",
   wants = { "counts", "totals", "samples" },
   options = {
-    top = { type = "number", help = "rows in each table (default: what fits on the screen)" },
+    top = { least = 0, help = "rows in each table (default: what fits on the screen)" },
   },
   report = function(profile, options)
     if not profile then

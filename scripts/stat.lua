@@ -218,16 +218,14 @@ return {
   needs = { "regions" },
   options = {
     format = { default = "text", help = "text, markdown or csv" },
-    warmup = { default = 0, help = "how many of each thread's first passes to leave out" },
+    warmup = { default = 0, least = 0, help = "each thread's first passes to leave out" },
     per = { default = 1, help = "operations in each pass, by which every figure is divided" },
     median = { default = false, help = "print only the medians, a line for each region" },
-    limit = { type = "number", help = "most captures to list for a region (100; in CSV, all)" },
+    limit = { least = 0, help = "most captures to list for a region (100; in CSV, all)" },
   },
   setup = function(options)
     if not formats[options.format] then
       luacpi.fail("--format takes text, markdown or csv, not '%s'", text.escape(options.format))
-    elseif options.warmup < 0 or not math.tointeger(options.warmup) then
-      luacpi.fail("--warmup takes a whole number of passes, not %s", options.warmup)
     elseif options.per <= 0 then
       luacpi.fail("--per takes a number above 0, not %s", options.per)
     end

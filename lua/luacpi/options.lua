@@ -29,7 +29,7 @@ local function declare(script, key, option)
   if type(example) == "table" then
     example = example[1]
   end
-  declared.type = option.type or TYPE_OF_DEFAULT[type(example)] or "string"
+  declared.type = option.type or TYPE_OF_DEFAULT[type(option.least or example)] or "string"
   if not PLACEHOLDER[declared.type] then
     refuse('%s: the type of %s must be "flag", "number" or "string"', script, declared.word)
   end
@@ -58,7 +58,15 @@ local function parse(script, option, text)
   elseif option.type == "number" and not tonumber(text) then
     refuse("%s: %s needs a number, not '%s'", script.name, option.word, text)
   end
-  return option.type == "number" and tonumber(text) or text --[[@as string]]
+  if not option.least then
+    return option.type == "number" and tonumber(text) or text --[[@as string]]
+  end
+  local count = math.tointeger(tonumber(text))
+  if not count or count < option.least then
+    refuse("%s: %s takes a whole number from %d, not %s", script.name, option.word, option.least,
+      text)
+  end
+  return count --[[@as integer]]
 end
 
 ---@param script luacpi.LoadedScript

@@ -6,7 +6,7 @@
 
 ---@class luacpi.Script
 ---@field about? string one line, for `luacpi help`
----@field needs? luacpi.Collectors what the profile must have; all three if `wants` is absent too
+---@field needs? luacpi.Collectors what the profile must have; by default counts, totals, samples
 ---@field wants? luacpi.Collectors what `luacpi run` also records, but a saved profile may lack
 ---@field options? table<string, luacpi.Option> the key `fail_above` is typed as --fail-above
 ---@field setup? fun(options: table<string, any>) is called once, before the program runs
@@ -16,6 +16,7 @@
 ---@class luacpi.Option
 ---@field default? boolean|number|string|any[]
 ---@field type? "flag"|"number"|"string" follows the default if absent
+---@field least? integer makes it a whole number, of at least this
 ---@field many? boolean it may be repeated, and its value is an array
 ---@field required? boolean
 ---@field help? string

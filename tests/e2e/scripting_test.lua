@@ -91,6 +91,20 @@ t.test("options have types, defaults and help", function()
   t.equal(t.read("ran"), nil)
 end)
 
+t.test("a number of rows must be whole, and is refused before the program runs", function()
+  for _, option in ipairs({
+    "report --top", "cache --top", "ranks --top", "heap --depth", "annotate --limit", "mix --limit",
+    "diff --limit", "stat --limit",
+  }) do
+    for _, value in ipairs({ "-1", "2.5", "1e400" }) do
+      t.contains(refusal(("luacpi run %s %s -- touch ran"):format(option, value)), "a whole number")
+    end
+  end
+  t.equal(t.read("ran"), nil)
+  record_counts()
+  t.equal(t.ok("luacpi report mix --limit 1e18"), (t.ok("luacpi report mix --limit 9999")))
+end)
+
 t.test("scripts are found by name, with modules beside them", function()
   record_counts()
   t.write("report.lua", "return { needs = {}, report = function() print('mine') end }")
