@@ -17,9 +17,7 @@ return {
     if heap then
       report.print_totals(heap)
     end
-    for _, note in ipairs(profile.notes) do
-      summary.print_entry(note.topic:gsub("^%l", string.upper), note.text, "yellow")
-    end
+    summary.notes(profile, summary.print_entry)
     if not heap then
       local advice = " To run the program again all the same, use --prepare CMD or --twice."
       return print("The heap was not measured." .. (profile.collectors.heap and "" or advice))

@@ -7,7 +7,7 @@ local report = require("luacpi.model.report")
 local summary = require("luacpi.summary")
 local text = require("luacpi.text")
 
-local SIDE_EFFECT_ADVICE = ". Any metric but executed takes another run: allow that with "
+local SIDE_EFFECT_ADVICE = "Any metric but executed takes another run: allow that with "
   .. "--prepare CMD or --twice."
 
 ---@type luacpi.SavedAnnotation[]?
@@ -113,9 +113,8 @@ return {
     local annotations =
       model.annotate_all(functions, { metrics = metrics, min_r2 = options.min_r2 })
     summary.print_heading(profile)
-    for _, note in ipairs(profile.notes) do
-      local advice = note.topic == "side effect" and SIDE_EFFECT_ADVICE or ""
-      summary.print_entry(note.topic:gsub("^%l", string.upper), note.text .. advice, "yellow")
+    if summary.notes(profile, summary.print_entry)["side effect"] then
+      summary.print_entry("", SIDE_EFFECT_ADVICE)
     end
     report.print(functions, annotations, metrics)
     if annotations[1] then

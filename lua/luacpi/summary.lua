@@ -80,15 +80,30 @@ end
 
 ---@alias luacpi.AddEntry fun(label: string, value: string, style: luacpi.Style?)
 
+---The regions that the figures are narrowed to, and what the recording noted.
 ---@param profile luacpi.Profile
 ---@param add luacpi.AddEntry
----@return boolean # whether a note says why samples or counts are missing
-local function add_notes(profile, add)
+---@return table<string, true> topics
+function summary.notes(profile, add)
+  for _, region in ipairs(profile:regions({ all = true })) do
+    if region.narrows then
+      local hint = region.passes == 0 and "; calls that were inlined are not seen" or nil
+      add("Only inside", captures.title(region) .. (hint or ""), hint and "yellow")
+    end
+  end
   local topics = {}
   for _, note in ipairs(profile.notes) do
     add(note.topic:gsub("^%l", string.upper), note.text, "yellow")
     topics[note.topic] = true
   end
+  return topics
+end
+
+---@param profile luacpi.Profile
+---@param add luacpi.AddEntry
+---@return boolean # whether a note says why samples or counts are missing
+local function add_notes(profile, add)
+  local topics = summary.notes(profile, add)
   if topics["side effect"] and not profile.collectors.samples then
     add("", SIDE_EFFECT_ADVICE)
   end
@@ -135,12 +150,6 @@ end
 ---@param profile luacpi.Profile
 ---@param add luacpi.AddEntry
 function summary.notices(profile, add)
-  for _, region in ipairs(profile:regions({ all = true })) do
-    if region.narrows then
-      local hint = region.passes == 0 and "; calls that were inlined are not seen" or nil
-      add("Only inside", captures.title(region) .. (hint or ""), hint and "yellow")
-    end
-  end
   local is_explained = add_notes(profile, add)
   add_disagreements(profile, add)
   add_advice(profile, add, is_explained)

@@ -73,6 +73,7 @@ t.test("a region narrows the heap, for one thread or for all", function()
   for region, expected in pairs({ blocks = 12, allocate_blocks = 12, pages = 0 }) do
     record("--collect heap --region " .. region, "memory")
     t.equal(value("profile.heap.allocations"), expected, region)
+    t.contains(t.ok("luacpi report heap.lua"), "Only inside")
   end
   for threads, expected in pairs({ own = 0, all = 5 }) do
     record("--collect heap,regions --region helped --region-threads " .. threads, "helper")
