@@ -38,7 +38,7 @@ local function summary(func)
   local function add(format, value)
     parts[#parts + 1] = value and format:format(value)
   end
-  add(func.calls == 1 and "%s call" or "%s calls", text.count(func.calls))
+  add("%s", func.calls and text.counted(func.calls, "call"))
   add("%s instructions", text.count(func.executed))
   if (func.samples or 0) > 0 then
     add("%s of cycles", text.percent(func.share))

@@ -19,14 +19,14 @@ local EIGHTHS = { [0] = " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "�
 ---@return string
 local function holding(bytes, blocks)
   local exact = bytes >= 1024 and (" (%s bytes)"):format(text.count(bytes)) or ""
-  return ("%s%s in %s"):format(text.bytes(bytes), exact, summary.counted(blocks, "block"))
+  return ("%s%s in %s"):format(text.bytes(bytes), exact, text.counted(blocks, "block"))
 end
 
 ---@param heap luacpi.HeapFigures
 function report.print_totals(heap)
   summary.print_entry("Allocated", holding(heap.allocated_bytes, heap.allocations))
   summary.print_entry("Short-lived", ("%s (%s), freed before the thread's next allocation"):format(
-    summary.counted(heap.short_lived, "block"),
+    text.counted(heap.short_lived, "block"),
     text.percent(heap.short_lived / math.max(heap.allocations, 1))))
   summary.print_entry("Peak", holding(heap.peak_bytes, heap.peak_blocks))
   local leaked = heap.leaked_blocks > 0 and holding(heap.leaked_bytes, heap.leaked_blocks)

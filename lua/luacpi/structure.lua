@@ -1,5 +1,7 @@
 -- Functions and loops as one tree. Each stands once, under its immediate dominator: the innermost
 -- function or loop through which every way to it passes.
+local collections = require("luacpi.collections")
+
 local structure = {}
 
 ---@class luacpi.Node
@@ -8,14 +10,6 @@ local structure = {}
 
 ---@alias luacpi.Links table<any, any[]>
 
----@param graph luacpi.Links
----@param from any
----@param to any
-local function link(graph, from, to)
-  graph[from] = graph[from] or {}
-  table.insert(graph[from], to)
-end
-
 ---@param profile luacpi.Profile
 ---@return luacpi.Links successors
 ---@return luacpi.Links predecessors
@@ -23,8 +17,8 @@ local function graph_of(profile)
   local successors, predecessors = {}, {}
   local function connect(from, to)
     if to and to ~= from then
-      link(successors, from, to)
-      link(predecessors, to, from)
+      collections.append(successors, from, to)
+      collections.append(predecessors, to, from)
     end
   end
   for _, loop in ipairs(profile:loops({ all = true })) do
@@ -68,7 +62,7 @@ local function postorder(profile)
   for _, uncalled_only in ipairs({ true, false }) do
     for _, func in ipairs(functions) do
       if not rank[func] and not (uncalled_only and predecessors[func]) then
-        link(predecessors, func, profile)
+        collections.append(predecessors, func, profile)
         search(successors, func, order, rank)
       end
     end

@@ -5,6 +5,8 @@ local text = require("luacpi.text")
 
 local summary = {}
 
+local counted = text.counted
+
 local LABEL_WIDTH = 14
 local REASONS_SHOWN = 3
 local FEWEST_SAMPLES, ENOUGH_SAMPLES = 10, 100
@@ -32,14 +34,7 @@ local function print_entry(label, value, style)
   end
 end
 
----@param count integer
----@param noun string
----@return string
-local function counted(count, noun)
-  return ("%s %s%s"):format(text.count(count), noun, count == 1 and "" or "s")
-end
-
-summary.print_entry, summary.counted = print_entry, counted
+summary.print_entry = print_entry
 
 ---@param profile luacpi.Profile
 local function print_instructions(profile)

@@ -196,6 +196,13 @@ function text.count(number)
   return (digits:reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^(%-?),", "%1"))
 end
 
+---@param count integer
+---@param noun string
+---@return string # "1 run", "2 runs"
+function text.counted(count, noun)
+  return ("%s %s%s"):format(text.count(count), noun, count == 1 and "" or "s")
+end
+
 ---@param number number?
 ---@return string? # with about three significant digits: "0.25", "12.5", "125"
 function text.ratio(number)

@@ -210,8 +210,7 @@ function Plot:cold_bar(kind, cold)
   for _, entry in ipairs(cold) do
     value, bars = value + entry.value, bars + entry.bars
   end
-  local remark = ("%s %s%s in one bar; --all shows each"):format(
-    text.count(bars), kind.noun, bars == 1 and "" or "s")
+  local remark = text.counted(bars, kind.noun) .. " in one bar; --all shows each"
   return {
     cells = kind.cold_cells(self, value), value = value, aside = true,
     section = { name = "The rest", remark = remark },

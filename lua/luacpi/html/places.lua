@@ -54,9 +54,8 @@ end
 ---@param func luacpi.Function
 ---@return luacpi.Places
 function places.new(catalog, func)
-  local line_numbers = collections.memo(function() return {} end)
   local self = { catalog = catalog, lines = {}, all = {}, numbers = {} }
-  self.line_numbers = line_numbers
+  self.line_numbers = collections.groups()
   for _, line in ipairs(func:lines({ all = true })) do
     local number = line_number(self, line.file, line.line)
     if number and catalog:is_sampled(line) then

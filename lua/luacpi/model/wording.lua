@@ -39,12 +39,6 @@ function wording.metric(metric)
   return model.IS_TIME[metric] and metric .. " (ns)" or metric
 end
 
----@param count integer
----@return string
-local function calls(count)
-  return text.count(count) .. (count == 1 and " call" or " calls")
-end
-
 ---@class luacpi.CaseWords
 ---@field when string? nil for a case that has all calls
 ---@field cost string
@@ -94,7 +88,8 @@ end
 ---@param func luacpi.Watched
 ---@return string # "300 calls, in libz.so.1"
 function wording.extent(func)
-  return ("%s, in %s"):format(calls(func.count or 0), func.module and func.module.name)
+  local calls = text.counted(func.count or 0, "call")
+  return ("%s, in %s"):format(calls, func.module and func.module.name)
 end
 
 ---@param func luacpi.Watched
@@ -134,7 +129,7 @@ function wording.limits(func)
   add(func.unreadable, "has parameters that the compiler removed or split up: %s. Argument "
     .. "registers stand in for them; gcc's -fno-ipa-sra keeps their names.", func.unreadable)
   add((func.abandoned or 0) > 0, "did not return from %s of the sample; those are left out.",
-    calls(func.abandoned or 0))
+    text.counted(func.abandoned or 0, "call"))
   return said
 end
 
