@@ -5,11 +5,11 @@
 #include <sys/param.h>
 
 #include "arch/emit.h"
-#include "base/clock.h"
 #include "base/proc_file.h"
 #include "calls/locks.h"
 #include "calls/watched.h"
 #include "heap/heap.h"
+#include "region/stub_clock.h"
 
 enum { WRAPPED_RESOLUTION_NS = 40, MOST_STACK_BYTES = 4096, RECENT_STOPS = 9 };
 
@@ -43,8 +43,7 @@ struct native_run {
     struct map hooks; // by entry
     struct pool pool;
     uint64_t serial;
-    int64_t started_ns;
-    uint64_t started_at;
+    struct instant start;
     uint64_t stop_costs[RECENT_STOPS];
     size_t stops_measured;
     bool misses_locks;
@@ -65,8 +64,7 @@ static struct native_thread *native_of(struct native_run *run, struct thread *th
 
 static int64_t ns_in(const struct native_run *run, int64_t ticks)
 {
-    double rate = (double)(now_ns() - run->started_ns) / (double)(emit_clock() - run->started_at);
-    return (int64_t)((double)ticks * rate);
+    return (int64_t)((double)ticks * ns_per_tick(run->start, instant_now()));
 }
 
 static int by_size(const void *left, const void *right)
@@ -317,7 +315,7 @@ static void on_event(void *context, const struct event *event)
 void calls_run_natively(struct calls *calls, unsigned metrics, const struct launch *launch,
                         row_id run_row, struct outcome *outcome)
 {
-    struct native_run run = {calls, .started_ns = now_ns(), .started_at = emit_clock()};
+    struct native_run run = {calls, .start = instant_now()};
     run.client = (struct probe_client){.context = &run,
                                        .loaded = on_load,
                                        .event = on_event,

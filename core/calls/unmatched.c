@@ -1,6 +1,4 @@
 // Why no code has a name that --function gives: it was always inlined, or is misspelt.
-#include <string.h>
-
 #include "calls/watched.h"
 #include "cli/suggest.h"
 #include "symbols/demangle.h"
@@ -32,15 +30,11 @@ static void check_similar(void *context, const struct named_function *function)
     struct inquiry *inquiry = context;
     char *demangled = demangle(function->name);
     char *name = function_plain_name(demangled ? demangled : function->name);
-    const char *scope_end = strrchr(name, ':');
-    struct suggestion suggestion = {.typed = inquiry->pattern};
-    suggestion_offer(&suggestion, name);
-    if (scope_end)
-        suggestion_offer(&suggestion, scope_end + 1);
-    if (suggestion.distance < inquiry->distance) {
+    size_t distance = function_name_distance(inquiry->pattern, name);
+    if (distance < inquiry->distance) {
         free(inquiry->similar);
         inquiry->similar = format_text("%s", name);
-        inquiry->distance = suggestion.distance;
+        inquiry->distance = distance;
     }
     free(name);
     free(demangled);
@@ -49,7 +43,7 @@ static void check_similar(void *context, const struct named_function *function)
 void calls_explain_unmatched(struct calls *calls, const char *pattern)
 {
     struct profile *profile = calls->profile;
-    struct inquiry inquiry = {pattern, .distance = strlen(pattern) / 3 + 2};
+    struct inquiry inquiry = {pattern, .distance = SIZE_MAX};
     VEC_EACH (chosen, &calls->chosen)
         if (!inquiry.inlined)
             module_visit((*chosen)->module, check_inlined, &inquiry);

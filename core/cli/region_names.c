@@ -15,16 +15,11 @@ struct near_names {
 static void offer(void *context, const char *name)
 {
     struct near_names *near = context;
-    const char *scope_end = strrchr(name, ':');
-    struct suggestion suggestion = {.typed = near->typed};
-    suggestion_offer(&suggestion, name);
-    if (scope_end)
-        suggestion_offer(&suggestion, scope_end + 1);
-    if (suggestion.distance > strlen(near->typed) / 3 + 1)
+    size_t distance = function_name_distance(near->typed, name);
+    if (distance == SIZE_MAX)
         return;
     size_t rank = 0;
-    for (; rank < SUGGESTIONS && near->names[rank] && near->distances[rank] <= suggestion.distance;
-         rank++)
+    for (; rank < SUGGESTIONS && near->names[rank] && near->distances[rank] <= distance; rank++)
         if (strcmp(near->names[rank], name) == 0)
             return;
     if (rank == SUGGESTIONS)
@@ -35,7 +30,7 @@ static void offer(void *context, const char *name)
         near->distances[index] = near->distances[index - 1];
     }
     near->names[rank] = format_text("%s", name);
-    near->distances[rank] = suggestion.distance;
+    near->distances[rank] = distance;
 }
 
 _Noreturn static void reject(const struct region_set *regions, const char *typed)

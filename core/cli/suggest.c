@@ -42,6 +42,16 @@ void suggestion_offer(struct suggestion *suggestion, const char *name)
     }
 }
 
+size_t function_name_distance(const char *typed, const char *name)
+{
+    const char *scope_end = strrchr(name, ':');
+    struct suggestion suggestion = {.typed = typed};
+    suggestion_offer(&suggestion, name);
+    if (scope_end)
+        suggestion_offer(&suggestion, scope_end + 1);
+    return suggestion.distance <= strlen(typed) / 3 + 1 ? suggestion.distance : SIZE_MAX;
+}
+
 size_t choose_name(const char *what, const char *typed, const char *const *names)
 {
     struct suggestion suggestion = {.typed = typed};

@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "arch/accesses.h"
+#include "base/proc_file.h"
 
 #define CACHE_FOLDER "/sys/devices/system/cpu/cpu0/cache"
 
@@ -124,22 +124,18 @@ bool geometry_is_given(const struct geometry *geometry)
 }
 
 struct attribute {
-    char text[32];
+    char initial;
     uint64_t amount; // 0 if it is missing, or no number
 };
 
 static struct attribute read_attribute(int cache, const char *name)
 {
     struct attribute attribute = {0};
-    char *path = format_text(CACHE_FOLDER "/index%d/%s", cache, name);
-    FILE *file = fopen(path, "re");
-    free(path);
-    if (!file)
-        return attribute;
-    const char *text = fgets(attribute.text, sizeof attribute.text, file);
-    if (text)
-        take_amount(&text, &attribute.amount);
-    fclose(file);
+    struct proc_file file;
+    proc_file_read(&file, CACHE_FOLDER "/index%d/%s", cache, name);
+    const char *text = file.text;
+    attribute.initial = *text;
+    take_amount(&text, &attribute.amount);
     return attribute;
 }
 
@@ -158,7 +154,7 @@ static void read_caches(struct shape *shapes)
         uint64_t size = read_attribute(cache, "size").amount;
         uint64_t ways = read_attribute(cache, "ways_of_associativity").amount;
         uint64_t line = read_attribute(cache, "coherency_line_size").amount;
-        bool for_code = read_attribute(cache, "type").text[0] == 'I';
+        bool for_code = read_attribute(cache, "type").initial == 'I';
         enum level level =
             depth == 1 ? (for_code ? LEVEL_L1I : LEVEL_L1D) : (depth == 2 ? LEVEL_L2 : LEVEL_LL);
         if (line && is_fine(check_cache(size, ways, line)))
