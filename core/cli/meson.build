@@ -17,6 +17,7 @@ sources += files(
   'input_terminal.c',
   'options.c',
   'output.c',
+  'plan.c',
   'program.c',
   'progress.c',
   'pump.c',

@@ -1,4 +1,4 @@
-// The plan of runs, from the checks before the first to the saved profile.
+// A recording, from the checks before its first run to the saved profile.
 #pragma once
 
 #include "cli/options.h"
@@ -11,7 +11,7 @@ struct recording {
     struct rank rank;
     bool stopped_by_side_effect;
 
-    // The rest belongs to recording.c.
+    // The rest belongs to plan.c and recording.c.
     struct options *options;
     unsigned collectors;
     int sampled_runs;
