@@ -219,7 +219,9 @@ for _, hazard in ipairs({
 end
 
 t.test("a region has the same figures in every engine, and finds the caches warm", function()
-  for _, name in ipairs({ "f3", "f5" }) do
+  simulating.record("", t.program("random_3"))
+  local ran = t.query("for _, f in ipairs(profile:functions()) do print(f.name:match('^f%d')) end")
+  for _, name in ipairs({ assert(table.concat(ran):match("(f%d).*(f%d)")) }) do
     check_engines_agree(t.program("random_3"), { "inline", "breakpoint" }, 0, "--region " .. name)
   end
   kernel("", "choose", 20000, 0)
