@@ -9,7 +9,7 @@
 #include "calls/locks.h"
 #include "calls/watched.h"
 #include "heap/heap.h"
-#include "region/stub_clock.h"
+#include "probe/stub_clock.h"
 
 enum { WRAPPED_RESOLUTION_NS = 40, MOST_STACK_BYTES = 4096, RECENT_STOPS = 9 };
 

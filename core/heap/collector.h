@@ -5,6 +5,7 @@
 #include "heap/heap.h"
 #include "heap/ledger.h"
 #include "heap/log.h"
+#include "probe/stub_clock.h"
 #include "sample/unwind.h"
 
 struct heap_thread {
@@ -50,7 +51,7 @@ struct heap {
     struct modules *modules;
     struct profile *profile; // NULL if only figures are kept
     row_id run;
-    int64_t started_ns;
+    struct instant start;
     bool measured;
     struct allocator_hook hooks[ALLOCATOR_FREE + 1];
 

@@ -2,7 +2,6 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "base/clock.h"
 #include "heap/collector.h"
 
 // The rings are emptied while the program runs, so that it need not wait for room.
@@ -180,18 +179,17 @@ struct heap *heap_attach(struct probes *probes, struct modules *modules, struct 
     heap->modules = modules;
     heap->profile = profile;
     heap->run = run;
-    heap->started_ns = now_ns();
-    heap->ledger.started = stub_clock();
+    heap->start = instant_now();
+    heap->ledger.started = heap->start.clock;
     probes_add_client(probes, &heap->client);
     return heap;
 }
 
 void heap_finish(struct heap *heap)
 {
-    double ns_per_tick =
-        (double)(now_ns() - heap->started_ns) / (double)(stub_clock() - heap->ledger.started);
     if (heap->profile && heap->measured)
-        ledger_close(&heap->ledger, heap->profile, heap->run, ns_per_tick);
+        ledger_close(&heap->ledger, heap->profile, heap->run,
+                     ns_per_tick(heap->start, instant_now()));
     VEC_FREE(&heap->spaces);
     map_free(&heap->accounts);
     map_free(&heap->noted);

@@ -4,9 +4,9 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
+#include "probe/stub_clock.h"
 #include "region/calibration.h"
 #include "region/pairing.h"
-#include "region/stub_clock.h"
 #include "tracee/job.h"
 
 struct measurement {

@@ -3,8 +3,8 @@
 // sample's time is compared with those of the passes.
 #include "region/narrowing.h"
 
+#include "probe/stub_clock.h"
 #include "region/native.h"
-#include "region/stub_clock.h"
 #include "sample/recorder.h"
 #include "symbols/module.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "region/stub_clock.h"
+#include "probe/stub_clock.h"
 #include "sample/thread_times.h"
 
 enum { QUICKEST_FAULT_NS = 100 }; // well below what any processor takes

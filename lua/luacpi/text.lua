@@ -295,4 +295,16 @@ function text.file_name(path)
   return (path:gsub("^.*/", ""))
 end
 
+---@param value string?
+---@param patterns string[]
+---@return boolean # whether any of them is found in it
+function text.matches(value, patterns)
+  for _, pattern in ipairs(patterns) do
+    if value and value:find(pattern) then
+      return true
+    end
+  end
+  return false
+end
+
 return text

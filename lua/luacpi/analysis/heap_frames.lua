@@ -4,6 +4,8 @@ local text = require("luacpi.text")
 
 local heap_frames = {}
 
+local matches = text.matches
+
 -- What the C and C++ libraries allocate once, for themselves, and leave to the end of the process.
 local KEEPERS = collections.set([[
   _IO_file_doallocate _IO_doallocbuf _IO_wdoallocbuf _dl_allocate_tls _GLOBAL__sub_I_eh_alloc.cc
@@ -29,18 +31,6 @@ local LIBRARY_NAMES = {
 ---@field places table<integer, table<integer, luacpi.HeapFrame[]>> by module and address
 local Frames = {}
 Frames.__index = Frames
-
----@param value string?
----@param patterns string[]
----@return boolean
-local function matches(value, patterns)
-  for _, pattern in ipairs(value and patterns or {}) do
-    if string.find(value or "", pattern) then
-      return true
-    end
-  end
-  return false
-end
 
 ---@param analysis luacpi.Analysis
 ---@param module integer

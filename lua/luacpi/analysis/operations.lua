@@ -2,6 +2,7 @@
 -- A place is a register, by one name for all its widths, or a memory operand.
 local blocks = require("luacpi.analysis.blocks")
 local collections = require("luacpi.collections")
+local matches = require("luacpi.text").matches
 
 local operations = {}
 
@@ -10,18 +11,6 @@ local operations = {}
 ---@field writes string[]
 ---@field steps boolean? it adds a constant to what it writes
 ---@field role ("pause"|"swap"|"clock")?
-
----@param name string
----@param patterns string[]
----@return boolean
-local function matches(name, patterns)
-  for _, pattern in ipairs(patterns) do
-    if name:find(pattern) then
-      return true
-    end
-  end
-  return false
-end
 
 ---@class luacpi.Dialect
 ---@field place fun(operand: string, after: integer): string? nil for a constant
