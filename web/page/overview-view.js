@@ -77,7 +77,7 @@ export function overviewView() {
         act: (key) => focusRow(holder, key === "j" ? 1 : -1),
       },
       {
-        keys: TABLES.map((_, index) => String(index + 1)),
+        keys: TABLES.slice(0, 9).map((_, index) => String(index + 1)),
         help: "Choose a table",
         act: (key) => go(tableRoute(TABLES[Number(key) - 1])),
       },
