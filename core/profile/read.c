@@ -128,7 +128,8 @@ char *profile_decode(struct profile *profile, const void *bytes, size_t size)
     if (size == 0)
         return format_text("is empty" RECORD_AGAIN);
     if (size >= sizeof header && memcmp(bytes, MAGIC_AS_TEXT, strlen(MAGIC_AS_TEXT)) == 0)
-        return format_text("had its line ends changed, as if it were text; copy it again as binary");
+        return format_text(
+            "had its line ends changed, as if it were text; copy it again as binary");
     if (memcmp(bytes, FORMAT_MAGIC, size < sizeof header.magic ? size : sizeof header.magic) != 0)
         return format_text("is not a luacpi profile; `luacpi record` makes one");
     if (size < sizeof header)
