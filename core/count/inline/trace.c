@@ -39,7 +39,7 @@ static struct hop hop_for(struct cache *cache, const struct link *link, struct s
 {
     struct hop hop = {.to = to,
                       .flags = HOP_EVENTFUL,
-                      .from_end = link->from ? end_of(cache, link->from->span) : 0};
+                      .from_end = link->kind != LINK_RETURN ? end_of(cache, link->from->span) : 0};
     if (!to)
         return hop;
     hop.to_end = end_of(cache, to);
