@@ -74,14 +74,19 @@ static void set_free(struct counted_thread *thread)
     thread->thread->detach = true;
 }
 
-static void take_sample(struct counted_thread *thread)
+static void tell_passenger(struct counted_thread *thread, enum event_kind kind)
 {
     struct collector_hooks *passenger = thread->counter->passenger;
+    passenger->handle(passenger->collector,
+                      &(struct event){.kind = kind, .thread = thread->thread});
+}
+
+static void take_sample(struct counted_thread *thread)
+{
     remote_address pc = thread_pc(thread);
     thread->sampling = false;
     registers_set_pc(thread_change_registers(thread->thread), native_pc(thread, pc));
-    passenger->handle(passenger->collector,
-                      &(struct event){.kind = EVENT_INTERRUPTED, .thread = thread->thread});
+    tell_passenger(thread, EVENT_INTERRUPTED);
     registers_set_pc(thread_change_registers(thread->thread), pc);
 }
 
@@ -108,8 +113,10 @@ static void continue_holding(struct counted_thread *thread, bool faulted)
 
 void signals_sample(struct counted_thread *thread)
 {
-    if (thread->holding || thread->engine != &inline_engine || thread->engine->is_waiting(thread))
+    if (thread->holding || thread->engine != &inline_engine)
         return;
+    if (thread->engine->is_waiting(thread))
+        return tell_passenger(thread, EVENT_REPAIRED); // for which it drops the time
     thread->held.si_signo = 0;
     thread->sampling = true;
     if (settle(thread, false))

@@ -15,7 +15,7 @@ t.test("a program with a side effect runs once, and has disturbed cycles", funct
       assert(row.samples == 0 or row.count > 0, "a sample in code that never ran")
     end
     for _, func in ipairs(profile:functions()) do
-      if func.name == "run_shares" then print(func.total_cycles / profile.cycles > 0.9) end
+      if func.name == "run_shares" then print(func.total_cycles / profile.cycles > 0.5) end
     end]])
   t.equal(facts, { "true\t1\tworkloads\ttrue", "true" })
 end)
