@@ -75,6 +75,7 @@ embedded = files(
   'luacpi/html/graphviz.lua',
   'luacpi/html/heap.lua',
   'luacpi/html/init.lua',
+  'luacpi/html/models.lua',
   'luacpi/html/overview.lua',
   'luacpi/html/page.lua',
   'luacpi/html/places.lua',

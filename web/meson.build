@@ -16,6 +16,7 @@ page_files = files(
   'page/keyboard.js',
   'page/listing.js',
   'page/main.js',
+  'page/model-tab.js',
   'page/overview-view.js',
   'page/region-tables.js',
   'page/relatives.js',
@@ -32,6 +33,7 @@ page_files = files(
   'styles/layout.css',
   'styles/listing.css',
   'styles/main.css',
+  'styles/model.css',
   'styles/table.css',
   'styles/theme.css',
 )

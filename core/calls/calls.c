@@ -77,10 +77,11 @@ static void add_entry(struct calls *calls, struct module *module,
     const char *debug_info = !inputs->described            ? NULL
                              : inputs->described == module ? "definition"
                                                            : "declaration";
-    char *plain_name = function_plain_name(function->name);
+    char *plain_name = strchr(function->name, '(') ? function_plain_name(function->name) : NULL;
     entry->watched = watched_for(
         calls, (struct watched_row){.name = profile_add_text(profile, function->name),
-                                    .plain_name = profile_add_text(profile, plain_name),
+                                    .plain_name = profile_add_text(
+                                        profile, plain_name && *plain_name ? plain_name : NULL),
                                     .pattern = profile_add_text(profile, pattern),
                                     .module = module_row(module),
                                     .file = profile_add_text(profile, inputs->file),

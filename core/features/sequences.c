@@ -8,7 +8,7 @@ enum { LONGEST_NAME = 64 };
 
 static const char *const bounds[][2] = {
     {"begin", "end"}, {"start", "end"}, {"start", "finish"}, {"first", "last"}};
-static const char *const count_endings[] = {"len", "length", "size", "count"};
+static const char *const count_words[] = {"n", "num", "len", "length", "size", "count"};
 
 bool type_is_character(Dwarf_Die *type)
 {
@@ -71,12 +71,20 @@ static bool are_bounds(const char *first, const char *second)
     return false;
 }
 
-static bool is_count(const char *name)
+// Such as "len", or for a pointer named buf also "buf_len" and "nbuf".
+static bool is_count_of(const char *name, const char *pointer)
 {
-    for (size_t index = 0; index < COUNT_OF(count_endings); index++)
-        if (stem_length(name, count_endings[index]) >= 0)
+    size_t length = strlen(pointer);
+    const char *rest = strncmp(name, pointer, length) == 0 ? name + length : name;
+    for (const char *const *word = count_words; word < count_words + COUNT_OF(count_words);
+         word++) {
+        if (strcmp(name, *word) == 0 || strcmp(rest + (*rest == '_'), *word) == 0)
             return true;
-    return strcmp(name, "n") == 0 || strcmp(name, "num") == 0;
+        const char *after = strncmp(name, *word, strlen(*word)) == 0 ? name + strlen(*word) : "";
+        if (*after && strcmp(after + (*after == '_'), pointer) == 0)
+            return true;
+    }
+    return false;
 }
 
 // For a pointer, or an iterator that is nothing but one: what it points at.
@@ -155,15 +163,15 @@ void note_sequences(struct exploration *exploration, object_list *neighbours,
 {
     for (size_t index = 1; index < neighbours->count; index++) {
         struct object *first = &neighbours->items[index - 1], *second = first + 1;
-        char first_name[LONGEST_NAME], second_name[LONGEST_NAME];
+        char first_name[LONGEST_NAME] = "", second_name[LONGEST_NAME] = "";
         plain_name(first->own_name, first_name);
         plain_name(second->own_name, second_name);
         if (are_bounds(first_name, second_name) &&
             note_range(exploration, whole ? whole : first, first, second))
             continue;
-        if (is_count(second_name))
+        if (is_count_of(second_name, first_name))
             link_count(exploration, first, second);
-        if (is_count(first_name) && (index < 2 || !first[-1].is_counted))
+        if (is_count_of(first_name, second_name) && (index < 2 || !first[-1].is_counted))
             link_count(exploration, second, first);
     }
 }

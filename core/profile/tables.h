@@ -236,7 +236,7 @@
 // A function that --function names, with its clones. Without a module, a name that no code has.
 #define WATCHED_COLUMNS(INTEGER, FLAG, TEXT, REF)                                                  \
     TEXT(name)                                                                                     \
-    TEXT(plain_name) /* without parameters and template arguments */                               \
+    TEXT(plain_name) /* of a C++ function: without parameters and template arguments */            \
     TEXT(pattern)    /* the first --function that names it */                                      \
     REF(module, modules)                                                                           \
     TEXT(file)                                                                                     \

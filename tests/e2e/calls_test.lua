@@ -115,6 +115,16 @@ t.test("calls that a longjmp leaves are not timed", function()
   t.equal({ jumping.count, jumping.abandoned, #jumping.calls }, { 100, 25, 75 })
 end)
 
+t.test("an exception passes through a call as it would natively", function()
+  for _, metric in ipairs({ "executed", "time", "minor_faults" }) do
+    local options = "--function throwing --function main --metric " .. metric
+    local functions = record(options, t.program("models_classes"))
+    local throwing = functions.throwing
+    t.equal({ throwing.count, throwing.abandoned, #throwing.calls }, { 10, 5, 5 }, metric)
+    t.equal({ throwing.calls[5].features.n, #functions.main.calls }, { 8, 1 }, metric)
+  end
+end)
+
 t.test("the turns of a loop that starts at the entry are no calls", function()
   for _, metric in ipairs({ "executed", "time" }) do
     local looping = record("--function looping --metric " .. metric, RESOURCES).looping

@@ -82,6 +82,7 @@ t.test("a file means the same however an editor saved it", function()
     crlf = WRITTEN_BY_HAND:gsub("\n", "\r\n"),
     utf16 = "\xff\xfe" .. WRITTEN_BY_HAND:gsub(".", "%0\0"),
     escapes = WRITTEN_BY_HAND:gsub(">", "\\u003e"):gsub("<", "\\u003C"),
+    hard_spaces = WRITTEN_BY_HAND:gsub("n > ", "n\u{a0}>\u{a0}"),
     exponents = WRITTEN_BY_HAND:gsub("15%.0", "1.5E+1"),
     last_commas = WRITTEN_BY_HAND:gsub("}%]", "},]"),
     one_object = WRITTEN_BY_HAND:match("%[(.*)%]"),

@@ -6,6 +6,7 @@ import {
 import { data, isTimed, loopName, sourceOf } from "./data.js";
 import { inFull, ratio, short } from "./format.js";
 import { HEAP_TABLES } from "./heap.js";
+import { MODEL_TAB } from "./model-tab.js";
 import { REGION_TABLES } from "./region-tables.js";
 import { functionRoute, lineRoute, loopRoute } from "./route.js";
 import { sortableTable } from "./table.js";
@@ -94,4 +95,5 @@ export const TABLES = [
   ]),
   ...REGION_TABLES,
   ...HEAP_TABLES,
+  MODEL_TAB,
 ].filter((table, index) => table.count([]) > 0 || (index === 0 && !data.heap?.stacks.length));

@@ -61,6 +61,9 @@
  * @typedef {Costs & {values: number[], thread?: string, abandoned?: boolean}} Capture by figure
  * @typedef {{name: string, figures: {figure: string, summary?: Summary}[], captures: Capture[],
  *   remarks: string[]}} Region
+ * @typedef {{metric: string, when?: string, cost: string, quality: string}} ModelCase
+ * @typedef {{name: string, extent?: string, remarks: string[], cases: ModelCase[],
+ *   plots: string[]}} Model its plots are in SVG
  */
 
 /**
@@ -83,6 +86,7 @@
  * @property {Thread[]} threads
  * @property {Region[]} regions
  * @property {Heap} [heap]
+ * @property {Model[]} models
  * @property {SourceFile[]} files
  * @property {boolean} [lacks_graphviz]
  * @property {{lines: number, instructions: number}} limits

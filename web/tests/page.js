@@ -287,6 +287,14 @@ test("a region has its summary and its captures", async (open) => {
   assert.equal(await page.getAttribute(".rows td.figure-2 span", "title"), instructions);
 });
 
+test("a watched function has its annotation and its plot, whatever its name", async (open) => {
+  const options = `--collect counts --metric executed --function '*img*' --function leaf`;
+  const page = await open(recorded("watched", options, 1), "#table=models&search=img");
+  await expect(all(page, ".model h3"), [`${MARKUP}1 call, in program`]);
+  await expect(joined(page, ".model td.cost"), /^[\d,]+$/);
+  await expect(() => page.locator(".model img").evaluate((image) => image.naturalWidth > 0), true);
+});
+
 test("a run with no counts shows its samples", async (open) => {
   const page = await open(recorded("sampled", "--collect samples"));
   await expect(all(page, "th.executed"), []);

@@ -67,8 +67,10 @@ end
 ---@return string
 local function tick_label(ticks, index)
   local value, step = ticks[index], math.abs(ticks[2] and ticks[2] - ticks[1] or ticks[1])
-  return value ~= 0 and step >= 1000 and step >= math.abs(value) / 100
-    and (text.short(value):gsub("%.0+(%a)", "%1")) or ("%.10g"):format(value + 0.0)
+  if step >= 1e4 and step >= math.abs(value) / 100 then
+    return (text.short(value):gsub("%.0+(%a)", "%1"))
+  end
+  return step >= 1 and text.count(value) or ("%.10g"):format(value + 0.0)
 end
 
 ---@param canvas luacpi.Canvas

@@ -47,7 +47,7 @@ local function field(document, object, name, kind, default)
     document:fail(object, '"%s" must be below %g in size', name, LARGEST_NUMBER)
   end
   return kind == "number" and value + 0.0
-    or type(value) == "string" and value:match("%S.*%f[%s\0]") or value
+    or type(value) == "string" and value:gsub("\u{a0}", " "):match("%S.*%f[%s\0]") or value
 end
 
 ---@param document luacpi.JsonDocument

@@ -64,6 +64,12 @@ SUBJECT void iterators(std::vector<int>::iterator first, std::vector<int>::itera
     sink = last - first;
 }
 
+SUBJECT void throwing(int n)
+{
+    if (n % 2)
+        throw owner{n};
+}
+
 int main()
 {
     std::vector<int> numbers = {5, 6, 7};
@@ -72,4 +78,13 @@ int main()
     library({{1, 1}, {2, 2}}, {{1, 1}}, std::make_unique<named>(), std::make_shared<named>(),
             {10, 20}, {"a", "b", "c", "d"});
     iterators(numbers.begin(), numbers.end() - 1);
+    int caught = 0;
+    for (int n = 0; n < 10; n++) {
+        try {
+            throwing(n);
+        } catch (const owner &) {
+            caught++;
+        }
+    }
+    return caught == 5 ? 0 : 1;
 }
