@@ -360,7 +360,9 @@ static bool lands_amid_function(const struct span *from, const struct span *to)
 static bool follow_callee(struct pass *pass, const struct span *from, uint32_t sp)
 {
     int32_t height = pass->in_callee ? height_above(sp, pass->callee_sp) : 0;
-    if (height >= 0) {
+    // A PLT stub or a tail call goes on with the same call.
+    bool goes_on = pass->in_callee && !height && from->ending != ENDS_RETURN;
+    if (height >= 0 && !goes_on) {
         pass->in_callee = from->ending == ENDS_CALL || from->ending == ENDS_INDIRECT_CALL;
         pass->callee_sp = sp;
     }
