@@ -42,7 +42,7 @@ static inline void close_total(const struct frame *frame)
     struct total *total = frame->total;
     frame->caller->open = frame->outer;
     frame->call->open = false;
-    if (!total->outer) {
+    if (total->outer != frame->outer) {
         frame->outer->own += total->own - total->own_passed_on;
         total->own_passed_on = total->own;
     }
