@@ -39,7 +39,8 @@ function counting.engines(rounds)
   results.target("step over breakpoint", seconds.step / seconds.breakpoint, 4)
 end
 
--- The compiler is given the same file ten times over, so that it runs no more code.
+-- The compiler is given the same file ten times over, so that it runs little more code. It then
+-- outgrows the tracer, whose own peak the program therefore has to read.
 function counting.memory()
   local cc1, peaks = shell.run("gcc -print-prog-name=cc1"):match("[^\n]+"), {}
   local source = inputs.file("c_source", 150, "c")
@@ -47,11 +48,15 @@ function counting.memory()
     shell.run(([[for copy in $(seq %d); do
       sed -E "s/\b(f[0-9]+|item|table)\b/\1_$copy/g" %s
     done >copies.c]]):format(copies, source))
-    local command = "%s,totals -- %s -quiet -O2 -o - copies.c"
-    peaks[index] = shell.time(command:format(RECORD, shell.quote(cc1))).megabytes
+    local script = "'$0 -quiet -O2 -o /dev/null copies.c; grep VmHWM /proc/$PPID/status'"
+    local timing = shell.time(("%s,totals -- sh -c %s %s"):format(RECORD, script, shell.quote(cc1)))
+    peaks[index] = tonumber(shell.run("cat output"):match("%d+")) / 1024
+    if copies == 1 then
+      results.target("peak memory of recording cc1, in MB", timing.megabytes, nil, 300)
+    end
   end
-  results.target("peak memory while counting cc1, in MB", peaks[1], nil, 300)
-  results.target("the same for ten times the run, over that", peaks[2] / peaks[1], nil, 1.2)
+  local label = ("the tracer's (%.0f MB) on ten times the run"):format(peaks[1])
+  results.target(label, peaks[2] / peaks[1], nil, 1.2)
 end
 
 return counting

@@ -71,6 +71,22 @@ t.test("allocation and page faults have formulas too", function()
   models.expect(models.written().touching.minor_faults, { { "", "count", 1 } }, 1e-6)
 end)
 
+-- A busy machine can spoil a run's sleeps, so there are three tries.
+t.test("the time that a lock is held and waited for has a formula", function()
+  local fits, problem
+  for _ = 1, 3 do
+    if not fits then
+      model("--function holding --function waiting --metric lock_hold,lock_wait",
+        RESOURCES .. " queue")
+      fits, problem = pcall(function()
+        models.expect(models.written().holding.lock_hold, { { "", "ms", 1e6 } }, 0.2)
+        models.expect(models.written().waiting.lock_wait, { { "", "ms", 1e6 } }, 0.2)
+      end)
+    end
+  end
+  assert(fits, problem)
+end)
+
 t.test("the text, the CSV and the plots show the annotation, and the same again", function()
   t.needs("qpdf", "pdftotext", "xmllint", "python3")
   local report = model("--function 'thresh*' --function unrelated", t.program("models_suite"))

@@ -37,17 +37,23 @@ SUBJECT void sleeping(int ms)
     usleep(1000 * ms);
 }
 
-SUBJECT void *holding(void *ms)
+SUBJECT void holding(int ms)
 {
     pthread_mutex_lock(&lock);
     pthread_barrier_wait(&taken);
-    usleep(1000 * (long)ms);
+    usleep(1000 * ms);
     pthread_mutex_unlock(&lock);
+}
+
+static void *hold(void *ms)
+{
+    holding((int)(long)ms);
     return NULL;
 }
 
-SUBJECT void waiting(void)
+SUBJECT void waiting(int ms)
 {
+    work(ms);
     pthread_barrier_wait(&taken);
     pthread_mutex_lock(&lock);
     pthread_mutex_unlock(&lock);
@@ -123,14 +129,26 @@ static void allocate(void)
     }
 }
 
+static void contend_for(long ms)
+{
+    pthread_t holder;
+    pthread_barrier_init(&taken, NULL, 2);
+    pthread_create(&holder, NULL, hold, (void *)ms);
+    waiting((int)ms);
+    pthread_join(holder, NULL);
+    pthread_barrier_destroy(&taken);
+}
+
+static void queue(void)
+{
+    for (int round = 0; round < 40; round++)
+        contend_for(pick(5, 100));
+}
+
 static void contend(void)
 {
-    pthread_barrier_init(&taken, NULL, 2);
     for (long ms = 20; ms <= 100; ms += 20) {
-        pthread_t holder;
-        pthread_create(&holder, NULL, holding, (void *)ms);
-        waiting();
-        pthread_join(holder, NULL);
+        contend_for(ms);
         sleeping(ms);
         variadic(ms, 1000);
     }
@@ -176,6 +194,8 @@ int main(int count, char **words)
         allocate();
     else if (strcmp(scenario, "contend") == 0)
         contend();
+    else if (strcmp(scenario, "queue") == 0)
+        queue();
     else if (strcmp(scenario, "hot") == 0)
         call_hot(NULL);
     else if (strcmp(scenario, "spread") == 0)
