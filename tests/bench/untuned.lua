@@ -22,7 +22,7 @@ end
 ---@type { name: string, command: fun(): string }[]
 return {
   { name = "c++", command = shapes },
-  { name = "xz-2", command = on_text("xz -T2 -2 --block-size=1MiB -c", 10) },
+  { name = "xz-2", command = on_text("xz -T2 -2 --block-size=1MiB -c", 24) },
   { name = "node", command = on_text("node " .. shell.source("words.js"), 10) },
   { name = "perl", command = on_text("perl " .. shell.source("words.pl"), 24) },
   { name = "make", command = build },
