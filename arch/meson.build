@@ -1,4 +1,23 @@
 sources += files('arguments.c', 'emit.c', 'syscalls.c')
+
+# What collecting needs of the host. Every architecture has these, and its folder adds its own.
+foreach name : [
+  'accesses.c',
+  'arguments.c',
+  'decode.c',
+  'detour.c',
+  'detour_routines.S',
+  'emit.c',
+  'emit_feed.c',
+  'emulate.c',
+  'registers.c',
+  'routines.S',
+  'sampling.c',
+  'signal_frames.c',
+  'syscalls.c',
+]
+  sources += files(arch / name)
+endforeach
 subdir(arch)
 
 # These serve every host, so that a profile opens anywhere.
