@@ -11,6 +11,7 @@
 
 #include "arch/disassemble.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "lua/embedded.h"
 #include "lua/pack.h"
 #include "lua/plain_json.h"
@@ -235,7 +236,7 @@ void native_register(lua_State *lua)
     lua_pushcfunction(lua, open_native);
     lua_setfield(lua, -2, "luacpi.native");
     for (const struct embedded_file *file = embedded_files; file->path; file++)
-        if (strncmp(file->path, LIBRARY_FOLDER, strlen(LIBRARY_FOLDER)) == 0)
+        if (starts_with(file->path, LIBRARY_FOLDER))
             preload(lua, lua_gettop(lua), file);
     lua_pop(lua, 1);
 }

@@ -4,15 +4,15 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
 
 #define VACANT UINT64_C(0x8badf00ddeadc0de)
-#define GOLDEN UINT64_C(0x9e3779b97f4a7c15)
 enum { SMALLEST_MAP = 16 };
 
 static uint64_t mix(uint64_t value)
 {
-    __uint128_t product = (__uint128_t)value * GOLDEN;
+    __uint128_t product = (__uint128_t)value * GOLDEN_RATIO;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
@@ -81,7 +81,7 @@ uint64_t hash_bytes(const void *bytes, size_t size)
         uint64_t word = 0;
         memcpy(&word, (const char *)bytes + done,
                size - done < sizeof word ? size - done : sizeof word);
-        hash = mix(hash ^ word) + GOLDEN;
+        hash = mix(hash ^ word) + GOLDEN_RATIO;
     }
     return hash;
 }

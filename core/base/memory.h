@@ -31,6 +31,14 @@ char *names_of_bits(const char *const *names, unsigned bits) __attribute__((retu
 #define VEC_PUSH(vec, ...)                                                                         \
     (VEC_RESERVE(vec, (vec)->count + 1), (void)((vec)->items[(vec)->count++] = (__VA_ARGS__)))
 #define VEC_LAST(vec) ((vec)->items[(vec)->count - 1])
+#define VEC_POP(vec) ((vec)->items[--(vec)->count])
+// Removes the item that equals `value`, if there is one. The last takes its place.
+#define VEC_REMOVE(vec, value)                                                                     \
+    do {                                                                                           \
+        VEC_EACH (slot_, vec)                                                                      \
+            if (*slot_ == (value))                                                                 \
+                *slot_ = VEC_POP(vec);                                                             \
+    } while (0)
 #define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 // `item` points at each item in turn.
 #define VEC_EACH(item, vec)                                                                        \

@@ -1,1 +1,1 @@
-sources += files('map.c', 'memory.c', 'message.c', 'proc_file.c')
+sources += files('map.c', 'memory.c', 'message.c', 'proc_file.c', 'suggest.c')

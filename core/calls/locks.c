@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "calls/call_stubs.h"
 
 static const struct {
@@ -26,7 +27,7 @@ struct wrapping {
 static void wrap(void *context, const struct named_function *function)
 {
     struct wrapping *wrapping = context;
-    if (strncmp(function->name, "pthread_", strlen("pthread_")) != 0)
+    if (!starts_with(function->name, "pthread_"))
         return;
     for (size_t index = 0; index < COUNT_OF(lock_functions); index++)
         if (fnmatch(lock_functions[index].pattern, function->name, FNM_EXTMATCH) == 0 &&

@@ -83,14 +83,11 @@ static uint64_t stop_cost(const struct native_run *run)
 
 static void read_faults(struct thread *thread, int64_t totals[METRIC_COUNT])
 {
-    struct proc_file file;
-    proc_file_read(&file, "/proc/%d/task/%d/stat", thread->process->pid, thread->tid);
-    char *next = strrchr(file.text, ')');
-    enum { MINOR_FIELD = 10, MAJOR_FIELD = 12 };
-    for (int field = 3; next && (next = strchr(next + 1, ' ')) && field <= MAJOR_FIELD; field++)
-        if (field == MINOR_FIELD || field == MAJOR_FIELD)
-            totals[field == MINOR_FIELD ? METRIC_MINOR_FAULTS : METRIC_MAJOR_FAULTS] =
-                strtoll(next, NULL, 10);
+    struct proc_stat stat;
+    if (!proc_stat_read(&stat, thread->process->pid, thread->tid))
+        return;
+    totals[METRIC_MINOR_FAULTS] = stat.minor_faults;
+    totals[METRIC_MAJOR_FAULTS] = stat.major_faults;
 }
 
 // The thread's running totals when it stopped, with times in ticks.

@@ -47,7 +47,7 @@ static void cut_back(struct call_sample *sample)
     qsort(sample->calls.items, sample->calls.count, sizeof *sample->calls.items, by_key);
     sample->ceiling = sample->calls.items[sample->size]->key;
     while (sample->calls.count > sample->size)
-        release(sample->calls.items[--sample->calls.count]);
+        release(VEC_POP(&sample->calls));
 }
 
 struct sampled_call *sample_offer(struct call_sample *sample, struct call_turn *turn, row_id thread,

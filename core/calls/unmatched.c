@@ -1,6 +1,6 @@
 // Why no code has a name that --function gives: it was always inlined, or is misspelt.
+#include "base/suggest.h"
 #include "calls/watched.h"
-#include "cli/suggest.h"
 #include "symbols/demangle.h"
 
 struct inquiry {

@@ -1,6 +1,6 @@
 // luacpi list
+#include "base/suggest.h"
 #include "cli/options.h"
-#include "cli/suggest.h"
 
 static int list(char **words)
 {

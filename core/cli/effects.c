@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "base/text.h"
 #include "cli/effects_files.h"
 #include "cli/effects_network.h"
 
@@ -56,11 +57,6 @@ static struct syscall modern_form(const struct syscall *call)
     default:
         return *call;
     }
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
 }
 
 // A path by which we reach what the thread names, or NULL. Its own descriptors are left out: what

@@ -10,6 +10,8 @@
 #include <sys/uio.h>
 #include <sys/un.h>
 
+#include "base/text.h"
+
 enum { DNS_PORT = 53, INODE_COLUMN = 9, LINE_SIZE = 512 };
 
 struct address {
@@ -113,8 +115,8 @@ static bool stranger_listens(struct network_watch *watch, const struct thread *t
 
 static bool is_this_machine(const char *host)
 {
-    return strncmp(host, "127.", strlen("127.")) == 0 || !strcmp(host, "::1") ||
-           !strcmp(host, "::ffff:127.0.0.1") || !strcmp(host, "0.0.0.0") || !strcmp(host, "::");
+    return starts_with(host, "127.") || !strcmp(host, "::1") || !strcmp(host, "::ffff:127.0.0.1") ||
+           !strcmp(host, "0.0.0.0") || !strcmp(host, "::");
 }
 
 static char *judge_internet(struct network_watch *watch, const struct thread *thread,

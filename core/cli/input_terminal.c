@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/proc_file.h"
 #include "cli/channel.h"
 #include "cli/pump.h"
 #include "cli/stream.h"
@@ -222,9 +223,7 @@ static void *run_replay(void *argument)
 // be opened anew, and we must run that risk.
 static int reopen_without_blocking(int terminal)
 {
-    char *path = format_text("/proc/self/fd/%d", terminal);
-    int again = open(path, O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
-    free(path);
+    int again = proc_open(O_RDWR | O_NOCTTY | O_NONBLOCK, "/proc/self/fd/%d", terminal);
     return again >= 0 ? again : terminal;
 }
 

@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "base/message.h"
+#include "base/suggest.h"
 #include "cli/commands.h"
 #include "cli/descriptors.h"
 #include "cli/options.h"
-#include "cli/suggest.h"
 #include "region/calibration.h"
 #include "tracee/launch.h"
 

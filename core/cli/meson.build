@@ -27,6 +27,5 @@ sources += files(
   'reporting.c',
   'scratch.c',
   'streams.c',
-  'suggest.c',
   'waiting.c',
 )

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "cli/suggest.h"
+#include "base/suggest.h"
 
 #define DEFAULT_SCRIPT "report.lua"
 #define GUI_SCRIPT "html"

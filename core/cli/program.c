@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "registers.h"
 
 // The kernel's limits on a #! line, and on scripts that interpret scripts.
@@ -159,9 +160,9 @@ static void check_contents(const char *path, int depth)
     char header[HEADER_SIZE + 1] = "";
     ssize_t size = read(descriptor, header, HEADER_SIZE);
     char *line = header + 2 + strspn(header + 2, " \t");
-    if (strncmp(header, ELFMAG, SELFMAG) == 0) {
+    if (starts_with(header, ELFMAG)) {
         check_elf(path, descriptor);
-    } else if (strncmp(header, "#!", 2) == 0 && *line && *line != '\n') {
+    } else if (starts_with(header, "#!") && *line && *line != '\n') {
         line[strcspn(line, "\n")] = '\0';
         const char *interpreter = strsep(&line, " \t");
         check_interpreter(path, interpreter);

@@ -2,20 +2,16 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/background.h"
 #include "base/memory.h"
 
 void pump_start(struct pump *pump, void *(*body)(void *), void *argument)
 {
     pump->stop = eventfd(0, EFD_CLOEXEC);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pump->stop < 0 ? errno : pthread_create(&pump->thread, NULL, body, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = pump->stop < 0 ? errno : background_start(&pump->thread, body, argument);
     errno = error;
     if (error)
         fail("cannot start a thread: %m. Check the limits that `ulimit -a` shows.");

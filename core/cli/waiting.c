@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/proc_file.h"
 #include "cli/descriptors.h"
 
 #define PROCESSES "/proc/[0-9]*"
@@ -38,9 +39,7 @@ static bool is_terminal(const struct suspect *suspect, long descriptor)
 static bool read_at(const struct suspect *suspect, const char *name, uint64_t offset, void *to,
                     size_t size)
 {
-    char *path = format_text("%s/%s", suspect->folder, name);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    free(path);
+    int descriptor = proc_open(O_RDONLY, "%s/%s", suspect->folder, name);
     if (descriptor < 0)
         return false;
     bool got = pread(descriptor, to, size, (off_t)offset) > 0;
@@ -157,11 +156,8 @@ bool program_waits_for(int terminal)
 // 0 if there is none.
 static pid_t parent_of(pid_t pid)
 {
-    char *folder = format_text("/proc/%d", pid), line[LINE_SIZE] = "";
-    read_at(&(struct suspect){.folder = folder}, "stat", 0, line, sizeof line - 1);
-    free(folder);
-    const char *after_name = strrchr(line, ')');
-    return after_name ? (pid_t)strtol(after_name + strlen(") S"), NULL, 10) : 0;
+    struct proc_stat stat;
+    return proc_stat_read(&stat, pid, 0) ? stat.parent : 0;
 }
 
 static bool is_descendant_in_group(const struct suspect *process)

@@ -107,7 +107,7 @@ static void push(struct call_stack *stack, enum frame_kind kind, struct call *ca
 
 static void pop(struct call_stack *stack)
 {
-    const struct frame *frame = &stack->frames.items[--stack->frames.count];
+    const struct frame *frame = &VEC_POP(&stack->frames);
     stack->current = frame->caller;
     end(frame, stack->executed);
 }

@@ -135,7 +135,7 @@ struct region *code_take_region(struct code *code, remote_address start, remote_
     VEC_EACH (slot, &code->regions) {
         struct region *region = *slot;
         if (region->start < end && start < region->end) {
-            *slot = code->regions.items[--code->regions.count];
+            *slot = VEC_POP(&code->regions);
             return region;
         }
     }

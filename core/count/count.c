@@ -139,9 +139,7 @@ static void on_gone(struct counter *counter, struct counted_thread *thread)
             counter->engine->close_thread(thread);
         if (thread->passes)
             passes_finish_thread(thread);
-        VEC_EACH (slot, &counter->threads)
-            if (*slot == thread)
-                *slot = counter->threads.items[--counter->threads.count];
+        VEC_REMOVE(&counter->threads, thread);
         simulate_finish_thread(thread);
         if (thread->stack)
             call_stack_finish(thread->stack,

@@ -75,9 +75,7 @@ void pacing_end_respite(struct counted_thread *thread)
                                thread_signal_mask(thread->thread) & ~thread->pacing.blocked);
     thread->pacing.blocked = 0;
     watch_every_syscall(thread, false);
-    VEC_EACH (slot, &counter->resting)
-        if (*slot == thread)
-            *slot = counter->resting.items[--counter->resting.count];
+    VEC_REMOVE(&counter->resting, thread);
 }
 
 void pacing_on_stop(struct counted_thread *thread)

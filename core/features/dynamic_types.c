@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/text.h"
 #include "features/data_symbols.h"
 #include "symbols/demangle.h"
 #include "symbols/module.h"
@@ -40,7 +41,7 @@ static void identify(struct dynamic_types *types, struct dynamic_type *type, str
 {
     const char *symbol = table.module && table.module->file ? data_symbol_at(table) : NULL;
     char *name = symbol ? demangle(symbol) : NULL;
-    if (name && strncmp(name, TABLE_PREFIX, strlen(TABLE_PREFIX)) == 0) {
+    if (name && starts_with(name, TABLE_PREFIX)) {
         type->name = format_text("%s", name + strlen(TABLE_PREFIX));
         if (catalog_find(types->catalog, table.module, type->name, &type->record))
             type->module = table.module;

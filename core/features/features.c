@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "arch/sampling.h"
+#include "base/proc_file.h"
 #include "features/objects.h"
 #include "symbols/demangle.h"
 #include "symbols/functions.h"
@@ -139,11 +140,8 @@ void features_read(struct feature_reader *reader, const struct inputs *inputs,
     if (inputs->described && !inputs->described->file) // which has been overwritten
         return;
     struct exploration exploration = {reader, features, .view = {thread, bias, .page_map = -1}};
-    if (reader->spare_faults) {
-        char *path = format_text("/proc/%d/pagemap", thread->tid);
-        exploration.view.page_map = open(path, O_RDONLY | O_CLOEXEC);
-        free(path);
-    }
+    if (reader->spare_faults)
+        exploration.view.page_map = proc_open(O_RDONLY, "/proc/%d/pagemap", thread->tid);
     exploration.limit = inputs->variables.count ? FEATURE_LIMIT * 3 / 4 : FEATURE_LIMIT;
     read_list(&exploration, &inputs->parameters, inputs->described, PARAMETER_BYTES);
     note_registers(&exploration, inputs->loose_registers);

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "features/objects.h"
 
 enum { LONGEST_NAME = 64 };
@@ -80,7 +81,7 @@ static bool is_count_of(const char *name, const char *pointer)
          word++) {
         if (strcmp(name, *word) == 0 || strcmp(rest + (*rest == '_'), *word) == 0)
             return true;
-        const char *after = strncmp(name, *word, strlen(*word)) == 0 ? name + strlen(*word) : "";
+        const char *after = starts_with(name, *word) ? name + strlen(*word) : "";
         if (*after && strcmp(after + (*after == '_'), pointer) == 0)
             return true;
     }

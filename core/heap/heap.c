@@ -47,7 +47,7 @@ static struct heap_space *add_space(struct heap *heap, struct thread *thread,
         !(space->log = probe_share(thread, sizeof *space->log, &space->remote_log)))
         space->log = map_pages(sizeof *space->log);
     if (space->log)
-        space->log->salt = ++heap->salts * HASH_MULTIPLIER;
+        space->log->salt = ++heap->salts * GOLDEN_RATIO;
     if (creator) {
         const struct heap_space *parent = heap_thread_of(heap, creator)->space;
         code_map_copy(&space->code, &parent->code);
@@ -84,9 +84,7 @@ static void remove_space(struct heap *heap, struct heap_space *space, enum fate 
 {
     ledger_advance(&heap->ledger, stub_clock());
     blocks_free(&space->blocks, &heap->ledger, fate);
-    VEC_EACH (item, &heap->spaces)
-        if (*item == space)
-            *item = heap->spaces.items[--heap->spaces.count];
+    VEC_REMOVE(&heap->spaces, space);
     if (!space->remote_log && space->log)
         munmap(space->log, sizeof *space->log);
     code_map_free(&space->code);
@@ -108,9 +106,7 @@ static void remove_thread(struct heap *heap, struct thread *thread)
     enum fate fate = thread->in_exec || (thread->detach && is_child) ? DISCARDED : LEAKED;
     merge_logs(heap);
     ledger_remove(&heap->ledger, state->lifted, fate);
-    VEC_EACH (item, &space->threads)
-        if (*item == state)
-            *item = space->threads.items[--space->threads.count];
+    VEC_REMOVE(&space->threads, state);
     if (!space->threads.count && !space->has_allocator && !thread->detach)
         explain_lack_of_allocator(heap, thread);
     if (!space->threads.count)

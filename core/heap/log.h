@@ -8,6 +8,7 @@
 #include <stdalign.h>
 #include <stddef.h>
 
+#include "base/hash.h"
 #include "heap/allocators.h"
 #include "heap/figures.h"
 
@@ -84,11 +85,9 @@ struct space_log {
     struct step_entry steps[STEP_TABLE_SIZE];
 };
 
-#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
-
 STUB_INLINE size_t step_table_start(uint64_t return_address)
 {
-    return return_address * HASH_MULTIPLIER >> (64 - STEP_TABLE_BITS);
+    return return_address * GOLDEN_RATIO >> (64 - STEP_TABLE_BITS);
 }
 
 struct thread_log {

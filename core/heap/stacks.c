@@ -165,7 +165,7 @@ void stacks_forget(struct heap *heap, struct heap_space *space, const struct ima
         if (steps[*index].return_address - 1 - image->start < image->end - image->start)
             steps[*index].return_address = FORGOTTEN;
     map_free(&space->taught);
-    space->log->salt = ++heap->salts * HASH_MULTIPLIER;
+    space->log->salt = ++heap->salts * GOLDEN_RATIO;
 }
 
 static row_id frame_row(struct heap *heap, row_id caller, struct place place)

@@ -38,7 +38,7 @@ STUB void heap_set_stack(struct thread_log *log, uint64_t salt, uint32_t kept, u
     for (uint32_t index = 0; index < count; index++) {
         struct walked_frame *frame = &stack->frames[kept + index];
         *frame = log->walked[count - 1 - index];
-        frame->hash = hash = (hash ^ hash >> 32 ^ frame->return_address) * HASH_MULTIPLIER;
+        frame->hash = hash = (hash ^ hash >> 32 ^ frame->return_address) * GOLDEN_RATIO;
     }
     stack->depth = kept + count;
     stack->truncated = truncated;

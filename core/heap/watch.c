@@ -2,6 +2,7 @@
 // the stubs would have done.
 #include <string.h>
 
+#include "base/text.h"
 #include "heap/collector.h"
 #include "symbols/module.h"
 
@@ -72,7 +73,7 @@ static void consider(void *context, const struct named_function *function)
 // LLVM's unwinder could not take a bad_alloc through a wrapper. Its operators only call malloc.
 static bool is_llvm_library(const struct module *module)
 {
-    return strncmp(basename(module->path), "libc++", strlen("libc++")) == 0;
+    return starts_with(basename(module->path), "libc++");
 }
 
 void watch_image(struct heap *heap, struct thread *thread, const struct image *image)

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "symbols/demangle.h"
 #include "symbols/functions.h"
 
@@ -42,11 +43,6 @@ uint64_t function_with_symbol(struct module *module, const char *symbol)
 static bool is_word(char letter)
 {
     return isalnum((unsigned char)letter) || letter == '_';
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
 }
 
 // Past the bracket that closes the one at `text`.

@@ -7,7 +7,7 @@ enum { LONGEST_JUMP = 500 }; // instructions
 static void close_last(struct thread *thread, bool returned)
 {
     struct probed_space *space = space_of(thread);
-    struct open_call call = probed(thread)->calls.items[--probed(thread)->calls.count];
+    struct open_call call = VEC_POP(&probed(thread)->calls);
     space->open_calls--;
     map_slot(&space->awaited, call.return_address, 0)->number--;
     call.hook->left(call.hook, thread, call.call, returned);

@@ -111,9 +111,8 @@ void thread_memory_give(struct thread *thread)
     struct probed_space *space = space_of(thread);
     if (!space->thread_table.local)
         return;
-    struct piece memory = space->spare_memory.count
-                              ? space->spare_memory.items[--space->spare_memory.count]
-                              : share(thread, space->probes->memory_size);
+    struct piece memory = space->spare_memory.count ? VEC_POP(&space->spare_memory)
+                                                    : share(thread, space->probes->memory_size);
     if (!memory.local && !thread->vanished)
         fail("cannot give a new thread the memory that its probes need: the program has run out of "
              "address space, or forbids mremap.");

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "profile/file.h"
 
 // When the profile in a folder was saved, or -1 if it has none.
@@ -18,7 +19,7 @@ static int64_t saved_at(const char *folder, const char *name)
 
 static int is_rank_folder(const struct dirent *entry)
 {
-    return strncmp(entry->d_name, RANK_FOLDER, strlen(RANK_FOLDER)) == 0;
+    return starts_with(entry->d_name, RANK_FOLDER);
 }
 
 static long size_of_job(const struct dirent *entry)

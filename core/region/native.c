@@ -379,9 +379,7 @@ static void end_thread(struct native *native, struct watched_thread *watched)
                            : (int64_t)watched->watch->regions[region - 1].passes);
     if (plan->heap)
         add_figures(&native->of_ended_threads, plan->heap, watched->thread);
-    VEC_EACH (slot, &native->threads)
-        if (*slot == watched)
-            *slot = native->threads.items[--native->threads.count];
+    VEC_REMOVE(&native->threads, watched);
     counters_close(&watched->counters);
     VEC_FREE(&watched->starts);
     if (!watched->shared)

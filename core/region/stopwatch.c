@@ -4,6 +4,8 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "base/hash.h"
+
 enum { SMALLEST_PAGE = 4096, FIRST_PASSES = 16 };
 
 STUB_INLINE struct heap_thread_state *heap_of(struct stopwatch *watch)
@@ -113,7 +115,7 @@ STUB void stopwatch_at_entry(void *memory, struct stub_frame *frame, uint64_t ar
     uint64_t clock = watch->open_regions ? stub_clock_in_order() : 0;
     struct region_watch *own = &watch->regions[argument - 1];
     if (!own->nesting.open && own->stride) {
-        uint64_t hash = own->passes * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+        uint64_t hash = own->passes * GOLDEN_RATIO >> 32;
         frame->stops = own->passes < FIRST_PASSES || hash * own->stride >> 32 == 0;
         own->passes += !frame->stops;
     }

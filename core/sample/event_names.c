@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "sample/perf_events.h"
 #include "sample/sample.h"
 
@@ -51,7 +52,7 @@ static size_t list_event_and_masks(FILE *stream, const pfm_pmu_info_t *unit, int
         return 0;
     // The kernel's generic events have aliases, which are the names that perf uses.
     bool generic = unit->type == PFM_PMU_TYPE_OS_GENERIC;
-    if (generic && strncmp(event.name, "PERF_COUNT_", strlen("PERF_COUNT_")) == 0)
+    if (generic && starts_with(event.name, "PERF_COUNT_"))
         return 0;
     char *name =
         generic ? format_text("%s", event.name) : format_text("%s::%s", unit->name, event.name);

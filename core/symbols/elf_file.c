@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 enum { LARGEST_COPY = 16 << 20 };
 
@@ -74,8 +75,7 @@ struct elf_file *elf_file_adopt(const char *path, void *image, size_t size)
 // rename instead, which leaves a mapping as it was.
 static bool deserves_copy(const char *path, size_t size)
 {
-    return size <= LARGEST_COPY && strncmp(path, "/usr/", strlen("/usr/")) != 0 &&
-           strncmp(path, "/lib", strlen("/lib")) != 0;
+    return size <= LARGEST_COPY && !starts_with(path, "/usr/") && !starts_with(path, "/lib");
 }
 
 static void *copy_file(int descriptor, size_t size)

@@ -2,11 +2,10 @@
 
 #include <endian.h>
 #include <libdeflate.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <zstd.h>
 
+#include "base/background.h"
 #include "base/memory.h"
 #include "symbols/cursor.h"
 
@@ -137,13 +136,8 @@ static void *make_copy(void *argument)
 
 void inflation_start(struct inflation *inflation)
 {
-    if (inflation->size > BACKGROUND_LIMIT)
-        return;
-    sigset_t all, before; // signals are the main thread's business
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    inflation->started = pthread_create(&inflation->thread, NULL, make_copy, inflation) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    inflation->started = inflation->size <= BACKGROUND_LIMIT &&
+                         background_start(&inflation->thread, make_copy, inflation) == 0;
 }
 
 struct elf_file *inflation_finish(struct inflation *inflation)

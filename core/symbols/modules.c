@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "symbols/cfi.h"
 #include "symbols/debug_info.h"
 #include "symbols/functions.h"
@@ -186,7 +187,7 @@ static bool is_anonymous(const struct mapping *mapping)
     static const char *const disguises[] = {"//anon", "/memfd:", "/dev/zero", "/SYSV",
                                             "/anon_hugepage"};
     for (size_t index = 0; index < COUNT_OF(disguises); index++)
-        if (strncmp(mapping->path, disguises[index], strlen(disguises[index])) == 0)
+        if (starts_with(mapping->path, disguises[index]))
             return true;
     return mapping->path[0] != '/';
 }
@@ -197,7 +198,7 @@ static char *plain_path(const char *spelling)
     static const char mark[] = " (deleted)", newline[] = "\\012";
     char *path = allocate(strlen(spelling) + 1);
     for (char *next = path; *spelling && strcmp(spelling, mark) != 0; next++) {
-        bool escaped = strncmp(spelling, newline, strlen(newline)) == 0;
+        bool escaped = starts_with(spelling, newline);
         *next = (char)(escaped ? '\n' : *spelling);
         spelling += escaped ? strlen(newline) : 1;
     }

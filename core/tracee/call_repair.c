@@ -54,17 +54,15 @@ static int64_t deadline_ns(struct thread *thread)
     if (!timeout || thread_read(thread, timeout, &time, sizeof time) != sizeof time ||
         time.tv_sec > INT32_MAX)
         return 0;
-    return repair->began_ns + time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+    return repair->began_ns + timespec_ns(time);
 }
 
 static bool handler_follows(const struct thread *thread)
 {
-    static const char label[] = "\nSigCgt:";
-    struct proc_file status;
-    if (!thread->signal || !proc_file_read(&status, "/proc/%d/status", thread->tid))
+    struct proc_file caught;
+    if (!thread->signal || !proc_status_read(&caught, thread->tid, "SigCgt"))
         return false;
-    const char *caught = strstr(status.text, label);
-    return !caught || strtoull(caught + strlen(label), NULL, 16) & SIGNAL_BIT(thread->signal);
+    return !caught.text[0] || strtoull(caught.text, NULL, 16) & SIGNAL_BIT(thread->signal);
 }
 
 static bool has_signal(struct thread *thread, unsigned queue)

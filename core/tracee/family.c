@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -11,21 +10,10 @@
 #include "base/proc_file.h"
 #include "tracee/stop.h"
 
-struct proc_path {
-    char text[64];
-};
-
-static struct proc_path proc_path(pid_t tid, const char *name)
-{
-    struct proc_path path;
-    snprintf(path.text, sizeof path.text, "/proc/%d/%s", tid, name);
-    return path;
-}
-
 static void open_files(struct space *space, pid_t tid)
 {
-    space->memory = open(proc_path(tid, "mem").text, O_RDWR | O_CLOEXEC);
-    space->maps = open(proc_path(tid, "maps").text, O_RDONLY | O_CLOEXEC);
+    space->memory = proc_open(O_RDWR, "/proc/%d/mem", tid);
+    space->maps = proc_open(O_RDONLY, "/proc/%d/maps", tid);
 }
 
 static struct space *open_space(pid_t tid)
@@ -136,8 +124,9 @@ void family_exec(struct family *family, struct thread *thread)
     leave_space(thread->space);
     thread->space = open_space(thread->tid);
 
-    char path[PATH_MAX];
-    ssize_t size = readlink(proc_path(thread->tid, "exe").text, path, sizeof path);
+    char *link = format_text("/proc/%d/exe", thread->tid), path[PATH_MAX];
+    ssize_t size = readlink(link, path, sizeof path);
+    free(link);
     PROFILE_ROW(family->profile, processes, thread->process->row)->path =
         size > 0 ? profile_add_bytes(family->profile, path, size) : 0;
 }
@@ -176,12 +165,9 @@ void family_interrupt_running_siblings(struct thread *thread)
 {
     MAP_EACH (entry, &thread->family->threads) {
         struct thread *other = entry->value.pointer;
-        struct proc_file stat;
-        if (other == thread || other->process != thread->process ||
-            !proc_file_read(&stat, "/proc/%d/task/%d/stat", other->tid, other->tid))
-            continue;
-        const char *name_end = strrchr(stat.text, ')');
-        if (name_end && strncmp(name_end, ") R", 3) == 0)
+        struct proc_stat stat;
+        if (other != thread && other->process == thread->process &&
+            proc_stat_read(&stat, other->tid, other->tid) && stat.runnable)
             thread_interrupt(other);
     }
 }

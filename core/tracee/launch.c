@@ -12,6 +12,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/proc_file.h"
 #include "tracee/job.h"
 
 // What luacpi itself inherited.
@@ -84,9 +85,7 @@ struct child launch_start(const struct launch *launch)
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
 
     // Only root may open this once the process is a zombie.
-    char *path = format_text("/proc/%d/io", pid);
-    int io_statistics = open(path, O_RDONLY | O_CLOEXEC);
-    free(path);
+    int io_statistics = proc_open(O_RDONLY, "/proc/%d/io", pid);
     return (struct child){
         .pid = pid, .path = launch->path, .gate = gate[0], .io_statistics = io_statistics};
 }
@@ -143,11 +142,10 @@ void launch_finish(struct child *child, struct outcome *outcome)
     await_end(child, 0);
     outcome->wall_ns = now_ns() - child->started_ns;
 
-    char statistics[512] = "";
-    if (pread(child->io_statistics, statistics, sizeof statistics - 1, 0) < 0)
-        statistics[0] = '\0';
-    outcome->bytes_read = statistic(statistics, "rchar:");
-    outcome->bytes_written = statistic(statistics, "wchar:");
+    struct proc_file statistics;
+    proc_file_reread(&statistics, child->io_statistics);
+    outcome->bytes_read = statistic(statistics.text, "rchar:");
+    outcome->bytes_written = statistic(statistics.text, "wchar:");
 
     int status;
     struct rusage usage;

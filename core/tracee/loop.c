@@ -182,7 +182,7 @@ static void finish_handovers(struct loop *loop)
         struct thread *thread = family_find(&loop->family, loop->held_callers.items[index]);
         if (thread && thread->awaited && !handover_is_complete(thread))
             continue;
-        loop->held_callers.items[index] = loop->held_callers.items[--loop->held_callers.count];
+        loop->held_callers.items[index] = VEC_POP(&loop->held_callers);
         if (!thread || !thread->awaited)
             continue;
         thread->awaited = 0;

@@ -11,6 +11,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/proc_file.h"
+
 #define CODE_ZONE_SIZE (UINT64_C(1) << 36)
 #define DATA_ZONE_SIZE (UINT64_C(1) << 42)
 enum { HIGHEST_ERRNO = 4095 };
@@ -53,9 +55,7 @@ static bool open_by_memory_file(struct shared *shared, struct thread *thread)
     long theirs = file_size.rlim_cur == RLIM_INFINITY ? create_memory_file(thread) : -1;
     if (theirs < 0)
         return false;
-    char *path = format_text("/proc/%d/fd/%ld", thread->tid, theirs);
-    int ours = open(path, O_RDWR | O_CLOEXEC);
-    free(path);
+    int ours = proc_open(O_RDWR, "/proc/%d/fd/%ld", thread->tid, theirs);
     bool opened =
         ours >= 0 && ftruncate(ours, CODE_ZONE_SIZE + DATA_ZONE_SIZE) == 0 &&
         anchor_in_file(&shared->code, thread, ours, theirs, 0, PROT_READ | PROT_EXEC) &&

@@ -15,6 +15,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 enum file_kind {
     FILE_OTHER = 1,
     FILE_PIPE = 2,
@@ -68,7 +70,7 @@ static bool is_stream_socket(const char *path)
     char name[32] = "";
     getxattr(path, "system.sockprotoname", name, sizeof name - 1);
     for (size_t index = 0; index < COUNT_OF(protocols); index++)
-        if (strncmp(name, protocols[index], strlen(protocols[index])) == 0)
+        if (starts_with(name, protocols[index]))
             return true;
     return false;
 }

@@ -158,6 +158,16 @@ t.test("ptrace: a thread that is sampled takes no signal from one that waits", f
   t.ok("luacpi record -q --collect samples --sampler ptrace -- " .. program)
 end)
 
+t.test("ptrace: ignored signals wake no wait of a user who is in 500 groups", function()
+  t.needs("setpriv")
+  local in_groups = "setpriv --groups $(seq -s, 1000000001 1000000500) "
+  if t.shell(in_groups .. "true").status ~= 0 then
+    t.skip("this user may not join groups")
+  end
+  local program = t.program("system_calls") .. " ignored"
+  t.ok(in_groups .. "luacpi record -q --collect samples --sampler ptrace -- " .. program)
+end)
+
 t.test("perf: a stack that cannot be completed says so", function()
   needs_perf()
   local line = "ASAN_OPTIONS=detect_leaks=0 " -- a sanitized build checks for leaks by ptrace

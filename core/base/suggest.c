@@ -1,15 +1,11 @@
-#include "cli/suggest.h"
+#include "base/suggest.h"
 
-#include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 enum { LONGEST_COMPARED = 32 };
-
-static size_t smaller(size_t first, size_t second)
-{
-    return first < second ? first : second;
-}
 
 // Insertions, deletions, replacements and swaps of neighbours each cost one.
 static size_t edit_distance(const char *from, const char *to)
@@ -22,10 +18,10 @@ static size_t edit_distance(const char *from, const char *to)
                 cost[i][j] = i + j;
                 continue;
             }
-            cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
-                                 cost[i - 1][j - 1] + (from[i - 1] != to[j - 1]));
+            size_t by_gap = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+            cost[i][j] = MIN(by_gap, cost[i - 1][j - 1] + (from[i - 1] != to[j - 1]));
             if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
-                cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
+                cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
         }
     }
     return cost[rows][columns];
@@ -33,8 +29,8 @@ static size_t edit_distance(const char *from, const char *to)
 
 void suggestion_offer(struct suggestion *suggestion, const char *name)
 {
-    size_t typed_length = strlen(suggestion->typed);
-    bool abbreviates = typed_length > 1 && strncmp(suggestion->typed, name, typed_length) == 0;
+
+    bool abbreviates = strlen(suggestion->typed) > 1 && starts_with(name, suggestion->typed);
     size_t distance = abbreviates ? 1 : edit_distance(suggestion->typed, name);
     if (!suggestion->nearest || distance < suggestion->distance) {
         suggestion->nearest = name;
