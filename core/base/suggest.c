@@ -29,7 +29,6 @@ static size_t edit_distance(const char *from, const char *to)
 
 void suggestion_offer(struct suggestion *suggestion, const char *name)
 {
-
     bool abbreviates = strlen(suggestion->typed) > 1 && starts_with(name, suggestion->typed);
     size_t distance = abbreviates ? 1 : edit_distance(suggestion->typed, name);
     if (!suggestion->nearest || distance < suggestion->distance) {

@@ -1,6 +1,5 @@
 // The breakpoint engine. A breakpoint sits on the instruction that ends each span, and the tracer
 // emulates that instruction. So it stays in place, and no thread can slip past it.
-#include <string.h>
 
 #include "count/breakpoint.h"
 

@@ -2,6 +2,8 @@
 // exception, a switch of stacks) is noticed at the jump or return that lands further out.
 #include "count/call_stack.h"
 
+#include "region/nesting.h"
+
 enum { NEAR = 1024, LONG_CHAIN = 8 };
 
 enum frame_kind {
@@ -33,7 +35,7 @@ struct call_stack {
 // Holds only for addresses on one stack.
 static bool is_below(uint32_t sp, uint32_t other)
 {
-    return (int32_t)(sp - other) < 0;
+    return height_above(sp, other) < 0;
 }
 
 // A row that knows its outer one is added to that at the end.
@@ -182,7 +184,6 @@ static bool return_to_suspended_call(struct call_stack *stack, uint32_t sp)
 // Whether the stack pointer is so little above the innermost call that it must be on that stack.
 static bool has_just_left(const struct call_stack *stack, uint32_t sp)
 {
-
     const struct frame *top = &VEC_LAST(&stack->frames);
     return (top->kind == FRAME_CALL || top->kind == FRAME_TAIL) && sp - top->sp < NEAR;
 }

@@ -130,6 +130,12 @@ struct span *code_span_at(struct code *code, struct thread *thread, struct regio
     return spans_find(code->spans, &view.window);
 }
 
+struct found_code code_find(struct code *code, struct thread *thread, remote_address address)
+{
+    struct region *region = code_region_at(code, thread, address);
+    return (struct found_code){region, region ? code_span_at(code, thread, region, address) : NULL};
+}
+
 struct region *code_take_region(struct code *code, remote_address start, remote_address end)
 {
     VEC_EACH (slot, &code->regions) {

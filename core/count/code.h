@@ -32,6 +32,14 @@ struct region *code_known_region(const struct code *code, remote_address address
 struct span *code_span_at(struct code *code, struct thread *thread, struct region *region,
                           remote_address address);
 
+struct found_code {
+    struct region *region;
+    struct span *span; // NULL where a thread would fault
+};
+
+// The two together.
+struct found_code code_find(struct code *code, struct thread *thread, remote_address address);
+
 static inline bool region_holds(const struct region *region, remote_address address)
 {
     return address >= region->start && address < region->end;

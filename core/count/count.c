@@ -118,10 +118,9 @@ static const char *obstacle_to_counting(const struct thread *traced)
 // What it executed before an exec is all that is known of this thread.
 static void skip_program(struct counter *counter, struct thread *traced)
 {
-    text_id path = PROFILE_ROW(counter->profile, processes, traced->process->row)->path;
-    char *text = format_text("%s %s, so it ran uncounted",
-                             path ? profile_text(counter->profile, path).bytes : "a child",
-                             obstacle_to_counting(traced));
+    char *text =
+        format_text("%s %s, so it ran uncounted", process_name(traced->process, counter->profile),
+                    obstacle_to_counting(traced));
     profile_add_note(counter->profile, "not counted", text);
     free(text);
     if (traced->data)

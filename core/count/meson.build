@@ -19,6 +19,8 @@ sources += files(
   'inline/translate.c',
   'pacing.c',
   'passes.c',
+  'points.c',
+  'region_passes.c',
   'roaming.c',
   'signals.c',
   'simulate.c',
@@ -29,4 +31,5 @@ sources += files(
   'totals.c',
   'trap_state.c',
   'walk.c',
+  'watched_calls.c',
 )

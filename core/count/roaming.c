@@ -30,10 +30,9 @@ static bool is_heading_for(const struct counted_thread *thread, remote_address a
 
 static bool guard(struct counted_thread *thread, remote_address address)
 {
-    struct code *code = &thread->space->code;
-    struct region *region = code_region_at(code, thread->thread, address);
-    struct span *span = region ? code_span_at(code, thread->thread, region, address) : NULL;
-    return span && !region->changeable && breakpoint_plant(thread, address, span->bytes);
+    struct found_code found = code_find(&thread->space->code, thread->thread, address);
+    return found.span && !found.region->changeable &&
+           breakpoint_plant(thread, address, found.span->bytes);
 }
 
 static bool guard_entrances(struct counted_thread *thread)

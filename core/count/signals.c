@@ -116,7 +116,7 @@ void signals_sample(struct counted_thread *thread)
     if (thread->holding || thread->engine != &inline_engine)
         return;
     if (thread->engine->is_waiting(thread))
-        return tell_passenger(thread, EVENT_REPAIRED); // for which it drops the time
+        return tell_passenger(thread, EVENT_OVERHEAD);
     thread->held.si_signo = 0;
     thread->sampling = true;
     if (settle(thread, false))

@@ -66,6 +66,11 @@ static inline bool span_branches(const struct span *span)
     return span->ending != ENDS_NONE && span->ending != ENDS_SYSCALL;
 }
 
+static inline bool span_calls(const struct span *span)
+{
+    return span->ending == ENDS_CALL || span->ending == ENDS_INDIRECT_CALL;
+}
+
 static inline uint32_t span_last_length(const struct span *span)
 {
     return span->lengths[span->instructions - 1];

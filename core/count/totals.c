@@ -24,9 +24,8 @@ bool totals_must_hear(const struct span *from, struct place to)
         bool source_bounded, target_bounded;
         uint64_t source_entry = entry_of(source, &source_bounded);
         uint64_t target_entry = entry_of(to, &target_bounded);
-        if (!source_bounded && !target_bounded)
-            return module_version(source.module, 0) != module_version(to.module, 0);
-        return source.module != to.module || source_entry != target_entry;
+        return source.module != to.module ||
+               ((source_bounded || target_bounded) && source_entry != target_entry);
     }
     default:
         return false;
@@ -92,9 +91,9 @@ void totals_work_out_type(struct totals *totals, uint32_t number)
         type->function = function_at(totals, source.from->place.module, entry);
 
     enum ending ending = source.from->ending;
-    type->kind = ending == ENDS_RETURN                                 ? TRANSFER_RETURN
-                 : ending == ENDS_CALL || ending == ENDS_INDIRECT_CALL ? TRANSFER_CALL
-                                                                       : TRANSFER_JUMP;
+    type->kind = ending == ENDS_RETURN     ? TRANSFER_RETURN
+                 : span_calls(source.from) ? TRANSFER_CALL
+                                           : TRANSFER_JUMP;
     if (ending != ENDS_RETURN)
         type->call = call_of(totals, source);
 }

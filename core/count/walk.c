@@ -3,18 +3,9 @@
 #include "count/passes.h"
 #include "count/simulate.h"
 
-struct destination {
-    struct region *region;
-    struct span *span; // NULL where the thread is about to fault
-};
-
-static struct destination find_destination(struct counted_thread *thread)
+static struct found_code find_destination(struct counted_thread *thread)
 {
-    struct code *code = &thread->space->code;
-    remote_address pc = thread_pc(thread);
-    struct region *region = code_region_at(code, thread->thread, pc);
-    return (struct destination){region,
-                                region ? code_span_at(code, thread->thread, region, pc) : NULL};
+    return code_find(&thread->space->code, thread->thread, thread_pc(thread));
 }
 
 void walk_count_span(struct counted_thread *thread, struct span *span, int64_t times)
@@ -31,7 +22,7 @@ static remote_address thread_sp(struct counted_thread *thread)
     return registers_sp(thread_registers(thread->thread));
 }
 
-static void arrive_at(struct counted_thread *thread, struct destination to, bool stepping)
+static void arrive_at(struct counted_thread *thread, struct found_code to, bool stepping)
 {
     if (to.span && thread->passes) {
         passes_arrive(thread, to.span, thread_sp(thread));
@@ -73,7 +64,7 @@ static void report_transfer(struct counted_thread *thread, struct span *from, st
 void walk_finish_span(struct counted_thread *thread)
 {
     struct span *from = thread->span;
-    struct destination to = find_destination(thread);
+    struct found_code to = find_destination(thread);
     bool inside = from && (!thread->passes ||
                            passes_leave_span(thread, from, to.span, thread_sp(thread),
                                              to.span && totals_must_hear(from, to.span->place)));

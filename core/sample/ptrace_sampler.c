@@ -277,8 +277,9 @@ static void on_stop(struct ptrace_sampler *sampler, enum event_kind kind,
         on_interrupted(sampler, sampled);
     else if (kind == EVENT_EXITING || kind == EVENT_RELEASE)
         on_exiting(sampler, sampled);
-    else if (kind == EVENT_REPAIRED || (kind == EVENT_SYSCALL_EXIT && sampled->thread->interrupted))
-        take_time(sampler, sampled); // it was the kernel's
+    else if (kind == EVENT_OVERHEAD || kind == EVENT_REPAIRED ||
+             (kind == EVENT_SYSCALL_EXIT && sampled->thread->interrupted))
+        take_time(sampler, sampled); // it was luacpi's or the kernel's
 }
 
 static void handle(void *collector, const struct event *event)

@@ -131,6 +131,12 @@ void family_exec(struct family *family, struct thread *thread)
         size > 0 ? profile_add_bytes(family->profile, path, size) : 0;
 }
 
+const char *process_name(const struct process *process, const struct profile *profile)
+{
+    text_id path = PROFILE_ROW(profile, processes, process->row)->path;
+    return path ? profile_text(profile, path).bytes : "a child";
+}
+
 void family_release(struct family *family, struct process *process, const char *reason)
 {
     if (process->released)
@@ -142,9 +148,8 @@ void family_release(struct family *family, struct process *process, const char *
             thread_interrupt(thread);
     }
     struct profile *profile = family->profile;
-    text_id path = PROFILE_ROW(profile, processes, process->row)->path;
     char *text = format_text("luacpi let go of %s before its end, because %s",
-                             path ? profile_text(profile, path).bytes : "a child", reason);
+                             process_name(process, profile), reason);
     profile_add_note(profile, "set free", text);
     free(text);
 }

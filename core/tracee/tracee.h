@@ -85,6 +85,9 @@ enum event_kind {
     // Stopped to be set free: it outlives the program, or is handed over. The collector sets
     // `detach` once it has undone its changes; until then each stop is handled as usual.
     EVENT_RELEASE,
+    // Only from a collector to the sampler that rides along with it, in place of EVENT_INTERRUPTED:
+    // the thread was working or waiting for luacpi, so its time since the last event is no sample.
+    EVENT_OVERHEAD,
     // `tick_ns` has passed. There is no thread.
     EVENT_TICK,
 };
@@ -119,6 +122,9 @@ struct collector_hooks {
 // Ends luacpi with advice if ptrace is refused.
 void tracee_run(const struct launch *launch, struct collector_hooks *hooks, struct profile *profile,
                 row_id run, struct outcome *outcome);
+
+// The path of its program, for a note.
+const char *process_name(const struct process *process, const struct profile *profile);
 
 // The registers of a stopped thread. Changes reach it when it resumes.
 const struct registers *thread_registers(struct thread *thread);
