@@ -11,10 +11,8 @@
 #define FRAME_ARGUMENTS 0
 #define FRAME_RESULT 48
 #define FRAME_RETURN_ADDRESS 56
-#define FRAME_SP 64
-#define FRAME_FP 72
 #define FRAME_STOPS 80
-#define FRAME_SIZE 128
+#define FRAME_SIZE 128 // a multiple of 16, for the stack
 
 #ifndef __ASSEMBLER__
 
@@ -32,8 +30,9 @@ struct detour {
 _Static_assert(sizeof(struct detour) == DETOUR_SIZE &&
                    offsetof(struct detour, displaced) == DETOUR_DISPLACED,
                "detour");
-_Static_assert(sizeof(struct stub_frame) == FRAME_SIZE &&
+_Static_assert(sizeof(struct stub_frame) <= FRAME_SIZE &&
                    offsetof(struct stub_frame, result) == FRAME_RESULT &&
+                   offsetof(struct stub_frame, return_address) == FRAME_RETURN_ADDRESS &&
                    offsetof(struct stub_frame, stops) == FRAME_STOPS,
                "frame");
 

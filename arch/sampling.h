@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+#include "probe/stub.h"
 #include "registers.h"
 // Gives DWARF_REGISTER_COUNT, DWARF_SP, DWARF_FP, DWARF_RETURN and PERF_REGISTER_MASK.
 #include "register_numbers.h"
@@ -18,10 +19,10 @@ struct frame_registers frame_registers_of_thread(const struct registers *registe
 struct frame_registers frame_registers_of_perf(const uint64_t *values);
 
 // The code address in a saved return address, which some architectures sign.
-uint64_t return_address_plain(uint64_t saved);
-
-// The bytes that a call pushes. Where that is 0, the return address stays in DWARF_RETURN.
-size_t call_pushed_size(void);
+static inline uint64_t return_address_plain(uint64_t saved)
+{
+    return stub_plain_address(saved);
+}
 
 // Whether this code returns from a signal handler, on an architecture that gives it no unwind
 // table.

@@ -127,6 +127,8 @@ embedded = files(
 )
 
 sources += files(
+  'files.c',
+  'library.c',
   'native.c',
   'pack.c',
   'plain_json.c',

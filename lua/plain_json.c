@@ -3,20 +3,16 @@
 #include <lauxlib.h>
 #include <stdbool.h>
 
+#include "lua/digits.h"
+
 // A luaL_Buffer must find itself on top of the stack, so items wait in slots below it: one for
 // each level of nesting, starting with the argument's.
 enum { ARGUMENT = 1, LAST_SLOT = 4 };
 
 static void add_integer(luaL_Buffer *json, lua_Integer number)
 {
-    char digits[sizeof "-9223372036854775808"], *end = digits + sizeof digits, *start = end;
-    lua_Unsigned rest = number < 0 ? 0 - (lua_Unsigned)number : (lua_Unsigned)number;
-    do {
-        *--start = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest);
-    if (number < 0)
-        *--start = '-';
+    char digits[DIGITS_ROOM], *end = digits + sizeof digits;
+    const char *start = digits_before(end, number, 10);
     luaL_addlstring(json, start, end - start);
 }
 

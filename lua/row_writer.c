@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "lua/digits.h"
+
 enum { FILE_ARGUMENT = 1, COLUMNS, ENDING, ROW = 1 };
 
 // What the writer keeps in Lua: an array with these for each column.
@@ -19,27 +21,14 @@ struct cell {
     const char *before, *text; // in strings that the slots keep alive, or in `digits`
     size_t before_size, size;
     int base; // of integers that need no help from Lua, or 0
-    char digits[sizeof "-9223372036854775808"];
+    char digits[DIGITS_ROOM];
 };
 
 static void set_integer(struct cell *cell, lua_Integer value)
 {
-    bool is_negative = cell->base == 10 && value < 0;
-    lua_Unsigned rest = is_negative ? -(lua_Unsigned)value : (lua_Unsigned)value;
-    char *end = cell->digits + sizeof cell->digits, *start = end;
-    // A fifth of the time that snprintf takes.
-    do {
-        *--start = "0123456789abcdef"[cell->base == 16 ? rest % 16 : rest % 10];
-        rest = cell->base == 16 ? rest / 16 : rest / 10;
-    } while (rest);
-    if (cell->base == 16) {
-        *--start = 'x';
-        *--start = '0';
-    } else if (is_negative) {
-        *--start = '-';
-    }
-    cell->text = start;
-    cell->size = end - start;
+    char *end = cell->digits + sizeof cell->digits;
+    cell->text = digits_before(end, value, cell->base);
+    cell->size = end - cell->text;
 }
 
 // Makes the cell from the value on top of the stack.

@@ -4,6 +4,7 @@
 #include <lauxlib.h>
 #include <lualib.h>
 
+#include "lua/files.h"
 #include "lua/native.h"
 #include "lua/views.h"
 
@@ -127,7 +128,7 @@ enum report_result scripts_report(struct scripts *scripts, struct profile *profi
         NULL,
     };
     lua_State *lua = begin_call(scripts);
-    native_push_stream(lua, target->stream);
+    files_push_stream(lua, target->stream);
     lua_pushstring(lua, target->folder);
     if (profile)
         views_push_tables(lua)->profile = profile;

@@ -1,9 +1,10 @@
 // The AArch64 side of arch/sampling.h. DWARF, ptrace and perf_event order the registers alike.
 #include "arch/sampling.h"
-#include "probe/stub.h"
 
 #include <signal.h>
 #include <string.h>
+
+#include "fields.h"
 
 struct frame_registers frame_registers_of_thread(const struct registers *registers)
 {
@@ -19,17 +20,6 @@ struct frame_registers frame_registers_of_perf(const uint64_t *values)
     struct frame_registers frame = {.pc = values[PERF_REG_ARM64_PC]};
     memcpy(frame.values, values, sizeof frame.values);
     return frame;
-}
-
-// Signatures take the same bits in every process. On a CPU without them, xpaclri is a nop.
-uint64_t return_address_plain(uint64_t saved)
-{
-    return stub_plain_address(saved);
-}
-
-size_t call_pushed_size(void)
-{
-    return 0;
 }
 
 bool is_bare_trampoline(const uint8_t code[TRAMPOLINE_SIZE])
@@ -63,10 +53,9 @@ enum fault_evidence stopped_in_fault(const struct frame_registers *registers, co
     (void)registers;
     enum { CLASS_MASK = 0x0a000000, LOAD_OR_STORE = 0x08000000 };
     const uint32_t dc_zva = 0xd50b7420, sve_memory = 0x84000000;
-    uint32_t word;
     if (!code)
         return FAULT_MAYBE;
-    memcpy(&word, code, sizeof word);
+    uint32_t word = word_at(code);
     bool accesses = (word & CLASS_MASK) == LOAD_OR_STORE || (word & ~0x1fU) == dc_zva ||
                     (word & 0x9e000000) == sve_memory;
     return accesses ? FAULT_MAYBE : FAULT_NO;

@@ -23,6 +23,7 @@ STUB_INLINE long stub_syscall(long number, long first, long second)
     return x0;
 }
 
+// Signatures take the same bits in every process. On a CPU without them, xpaclri is a nop.
 STUB_INLINE uint64_t stub_plain_address(uint64_t saved_return_address)
 {
     register uint64_t link __asm__("x30") = saved_return_address;

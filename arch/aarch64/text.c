@@ -2,9 +2,10 @@
 // for the extensions that Capstone lacks.
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "arch/text.h"
+
+#include "fields.h"
 
 enum access { LOADS = 1, STORES = 2, BY_BIT_22 = 4 };
 
@@ -51,16 +52,15 @@ bool aarch64_disassemble(const uint8_t *bytes, size_t length, uint64_t address,
                          struct disassembly *result)
 {
     static struct capstone capstone = {.arch = CS_ARCH_ARM64, .mode = CS_MODE_LITTLE_ENDIAN};
-    uint32_t word;
-    if (length < sizeof word)
+    if (length < sizeof(uint32_t))
         return false;
-    memcpy(&word, bytes, sizeof word);
+    uint32_t word = word_at(bytes);
     const struct encoding *encoding = encodings;
     while ((word & encoding->mask) != encoding->value)
         encoding++;
     enum access access = encoding->access;
     if (access == BY_BIT_22)
-        access = word >> 22 & 1 ? LOADS : STORES;
+        access = bits(word, 22, 22) ? LOADS : STORES;
     result->category = encoding->category;
     result->loads = access & LOADS;
     result->stores = access & STORES;

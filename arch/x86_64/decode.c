@@ -9,25 +9,10 @@ enum {
     OPCODE_POP_GS = 0xa9
 };
 
-static const ZydisDecoder *decoder(void)
-{
-    static ZydisDecoder instance;
-    static bool ready;
-    if (!ready)
-        ready = ZYAN_SUCCESS(
-            ZydisDecoderInit(&instance, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64));
-    return &instance;
-}
-
 static bool decode(const uint8_t *bytes, size_t length, ZydisDecodedInstruction *instruction)
 {
-    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(decoder(), NULL, bytes, length, instruction));
-}
-
-bool decode_with_operands(const uint8_t *bytes, size_t length, struct decoded *decoded)
-{
     return ZYAN_SUCCESS(
-        ZydisDecoderDecodeFull(decoder(), bytes, length, &decoded->instruction, decoded->operands));
+        ZydisDecoderDecodeInstruction(zydis_decoder(), NULL, bytes, length, instruction));
 }
 
 static uint8_t flag_bits(ZydisAccessedFlagsMask mask)
@@ -171,9 +156,7 @@ bool instruction_may_change_code(const uint8_t *bytes, size_t length)
 bool instruction_repeats(const uint8_t *bytes, size_t length)
 {
     ZydisDecodedInstruction decoded;
-    return decode(bytes, length, &decoded) &&
-           decoded.attributes &
-               (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
+    return decode(bytes, length, &decoded) && has_repeat_prefix(&decoded);
 }
 
 void instruction_hide_step(struct thread *thread, const uint8_t *bytes, size_t length)

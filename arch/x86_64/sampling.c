@@ -29,16 +29,6 @@ struct frame_registers frame_registers_of_perf(const uint64_t *values)
     };
 }
 
-uint64_t return_address_plain(uint64_t saved)
-{
-    return saved;
-}
-
-size_t call_pushed_size(void)
-{
-    return sizeof(uint64_t);
-}
-
 bool is_bare_trampoline(const uint8_t code[TRAMPOLINE_SIZE])
 {
     (void)code;

@@ -1,13 +1,8 @@
 // Zydis knows more instructions, and what they do. Capstone's AT&T text is nearer to objdump's.
-#include <Zydis/Zydis.h>
 #include <string.h>
 
 #include "arch/text.h"
-
-struct decoded {
-    ZydisDecodedInstruction instruction;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
+#include "zydis.h"
 
 static const char *category_of_group(ZydisInstructionCategory group)
 {
@@ -98,8 +93,7 @@ static void describe(const struct decoded *decoded, struct disassembly *result)
         result->loads |= operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ;
         result->stores |= operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
     }
-    result->repeats = instruction->attributes &
-                      (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
+    result->repeats = has_repeat_prefix(instruction);
     result->category = category_of(decoded, result->stores);
 }
 
@@ -134,11 +128,8 @@ bool x86_64_disassemble(const uint8_t *bytes, size_t length, uint64_t address,
     static struct capstone capstone = {
         .arch = CS_ARCH_X86, .mode = CS_MODE_64, .syntax = CS_OPT_SYNTAX_ATT};
     const cs_insn *known = capstone_text(&capstone, bytes, length, address, result);
-    ZydisDecoder decoder;
     struct decoded decoded;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, length, &decoded.instruction,
-                                             decoded.operands)))
+    if (!decode_with_operands(bytes, length, &decoded))
         return known;
     describe(&decoded, result);
     // Capstone 4 scales some AVX-512 displacements wrongly.

@@ -1,7 +1,7 @@
 // Finds things in a module's DWARF that no entry at hand refers to.
 #pragma once
 
-#include "features/entries.h"
+#include "symbols/entries.h"
 #include "symbols/modules.h"
 
 // Calls `visit` with each entry of a unit and of its namespaces and classes, until it returns

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/arguments.h"
-#include "features/entries.h"
+#include "symbols/entries.h"
 #include "tracee/tracee.h"
 
 enum { HELD_SIZE = 64, BLOCK_SIZE = 1024, BLOCK_COUNT = 16 };

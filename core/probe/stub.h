@@ -14,12 +14,11 @@
 // The program's registers, on arrival at the redirected address.
 struct stub_frame {
     uint64_t arguments[6];
-    uint64_t result;         // once a wrapped function has returned; that stub may change it
+    uint64_t result;         // of a wrapped function, or 0 if it threw; its stub may change it
     uint64_t return_address; // this and the next two are the caller's, at a function's entry
     uint64_t sp, fp;
     uint64_t stops;    // set it to have the `hook` of probe_redirect hit, once the stub is over
     uint64_t notes[2]; // from the stub before a wrapped function to the one after it
-    uint64_t thrown;   // whether an exception ends the wrapped call, whose result is then 0
 
     // For stub_runtime.c.
     struct stub_frame *enclosing;

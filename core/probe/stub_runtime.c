@@ -44,7 +44,6 @@ STUB void stub_run_before(struct stub_frame *frame, const struct detour *detour)
     // One that is further down the stack was left by a longjmp.
     frame->enclosing = header->innermost > frame ? header->innermost : NULL;
     frame->detour = detour;
-    frame->thrown = false;
     if (!detour->unlisted)
         header->innermost = frame;
     call(detour->before, header, frame, detour);
@@ -71,7 +70,6 @@ STUB int stub_personality(int version, int actions)
     struct thread_header *header = find_memory();
     struct stub_frame *frame = header ? header->innermost : NULL;
     if (actions & _UA_CLEANUP_PHASE && frame) {
-        frame->thrown = true;
         frame->result = 0;
         stub_run_after(frame, frame->detour);
     }

@@ -84,14 +84,13 @@ static bool follow_bare_call(const struct unwinder *unwinder, struct stack_memor
 {
     uint64_t sp = unwinder->registers.values[DWARF_SP];
     uint64_t saved = unwinder->registers.values[DWARF_RETURN];
-    if (call_pushed_size() ? !stack_memory_read(memory, sp, &saved)
-                           : has_saved_link(unwinder, memory))
+    if (CALL_PUSHES ? !stack_memory_read(memory, sp, &saved) : has_saved_link(unwinder, memory))
         return false;
     if (!code_map_find(unwinder->code, return_address_plain(saved)).module)
         return false;
-    caller->return_slot = call_pushed_size() ? sp : 0;
+    caller->return_slot = CALL_PUSHES ? sp : 0;
     caller->registers.pc = saved;
-    caller->registers.values[DWARF_SP] = sp + call_pushed_size();
+    caller->registers.values[DWARF_SP] = sp + CALL_PUSHES;
     return true;
 }
 
@@ -102,7 +101,7 @@ static bool follow_frame_pointer(const struct frame_registers *registers,
     caller->return_slot = record + sizeof record;
     caller->registers.values[DWARF_SP] = record + 2 * sizeof record;
     // A record that no call began can lie anywhere in its frame.
-    caller->sp_is_vague = !call_pushed_size();
+    caller->sp_is_vague = !CALL_PUSHES;
     return record >= registers->values[DWARF_SP] && record % sizeof record == 0 &&
            stack_memory_read(memory, record, &caller->registers.values[DWARF_FP]) &&
            stack_memory_read(memory, caller->return_slot, &caller->registers.pc);

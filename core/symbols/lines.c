@@ -2,10 +2,9 @@
 // outermost first; runs of equal cells become rows. So rows never overlap, whatever DWARF claims.
 #include "symbols/lines.h"
 
-#include <dwarf.h>
-
 #include "symbols/debug_info.h"
 #include "symbols/demangle.h"
+#include "symbols/entries.h"
 
 enum { DEEPEST_SCOPE = 1000 };
 
@@ -115,25 +114,10 @@ static void paint_lines(struct painter *painter)
     }
 }
 
-static uint64_t number_of(Dwarf_Die *entry, unsigned name, uint64_t otherwise)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr(entry, name, &attribute), &number) == 0 ? number : otherwise;
-}
-
-static const char *string_of(Dwarf_Die *entry, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
-}
-
 // The linkage name has the namespace and the parameters, as the names of symbols do.
 static text_id name_of(struct painter *painter, Dwarf_Die *call)
 {
-    const char *linked = string_of(call, DW_AT_linkage_name), *name = string_of(call, DW_AT_name);
-    if (!linked)
-        linked = string_of(call, DW_AT_MIPS_linkage_name);
+    const char *linked = entry_linkage_name(call), *name = entry_string(call, DW_AT_name);
     union map_value *known = map_slot(&painter->names, (uintptr_t)linked, (uintptr_t)name);
     if (!known->number) {
         char *plain = linked ? demangle(linked) : NULL;
@@ -145,10 +129,10 @@ static text_id name_of(struct painter *painter, Dwarf_Die *call)
 
 static row_id add_inline(struct painter *painter, Dwarf_Die *call, row_id outer)
 {
-    uint64_t line = number_of(call, DW_AT_call_line, 0);
+    uint64_t line = entry_number(call, DW_AT_call_line, 0);
     struct inline_row row = {.outer = outer, .call_line = line ? (int64_t)line : PROFILE_NIL};
     row.name = name_of(painter, call);
-    row.call_file = path_of(painter, number_of(call, DW_AT_call_file, UINT64_MAX));
+    row.call_file = path_of(painter, entry_number(call, DW_AT_call_file, UINT64_MAX));
     VEC_PUSH(&painter->profile->inlines, row);
     return painter->profile->inlines.count;
 }
@@ -231,7 +215,8 @@ static void paint_unit(struct painter *painter, Dwarf_CU *unit, Dwarf_Die *root)
 {
     painter->unit++;
     line_table_open(&painter->table, &painter->sections,
-                    number_of(root, DW_AT_stmt_list, UINT64_MAX), string_of(root, DW_AT_comp_dir));
+                    entry_number(root, DW_AT_stmt_list, UINT64_MAX),
+                    entry_string(root, DW_AT_comp_dir));
     painter->paths = allocate(painter->table.files.count * sizeof *painter->paths);
     paint_lines(painter);
 

@@ -23,6 +23,9 @@ struct module {
     struct call_frames *call_frames;
 };
 
+// Takes `file`, which may be NULL.
+struct module *modules_add(struct modules *modules, const char *path, struct elf_file *file);
+
 // Forgets a module's files if they were overwritten, and says so in the profile.
 void module_check_files(struct module *module);
 

@@ -40,5 +40,6 @@ bool module_function_at(struct place place, struct function_bounds *bounds);
 // After each run: names its generated code, and matches that with the first run's.
 void modules_end_run(struct modules *modules);
 
-// Fills `symbols`, `lines` and `inlines` for the code in `spans` and `frames`, after the last run.
+// After the last run: fills `symbols`, `lines` and `inlines` for the code in `spans`, `frames` and
+// `heap_frames`.
 void modules_describe(struct modules *modules);

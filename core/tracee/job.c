@@ -10,10 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tracee/launch.h"
-
 #include "base/clock.h"
 #include "base/memory.h"
+#include "tracee/launch.h"
 
 // Its value is a signal's number. From the front it means "I was sent this"; to it, "stop by this".
 #define RELAY SIGRTMAX

@@ -5,20 +5,15 @@
 #include <sys/ptrace.h>
 
 #include "base/clock.h"
-#include "tracee/family.h"
 #include "tracee/handover.h"
 #include "tracee/job.h"
 #include "tracee/permission.h"
-#include "tracee/stop.h"
+#include "tracee/waiter.h"
 
 enum {
     TRACE_OPTIONS = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                     PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT |
                     PTRACE_O_EXITKILL,
-    STOPS_PER_TURN = 4,
-    SLOW_YIELD_NS = 500 * NS_PER_US,
-    CROWDED_FACTOR = 8,
-    LONGEST_CROWDED_NS = 100 * NS_PER_MS,
 };
 
 struct loop {
@@ -31,10 +26,7 @@ struct loop {
     bool program_started, program_ended;
     pid_t first_stopped; // the thread that brought the news of the program's job-control stop
     int stop_signal;     // delivered to the program since its last such stop
-    bool has_spare_cpu;
-    int64_t crowded_until_ns;
-    int64_t alarm_ns; // no later than that of any repair
-    size_t stops, turn;
+    int64_t alarm_ns;    // no later than that of any repair
 };
 
 static void tell(struct loop *loop, struct event event)
@@ -345,56 +337,6 @@ static void sound_alarms(struct loop *loop)
     }
 }
 
-// The kernel reports stops in a fixed order, so two busy threads could starve a third.
-static struct stop stop_in_turn(struct loop *loop)
-{
-    struct map *threads = &loop->family.threads;
-    if (loop->family.thread_count < 2 || ++loop->stops % STOPS_PER_TURN)
-        return (struct stop){STOP_NONE, 0};
-    struct map_entry *next = map_next(threads, threads->entries + loop->turn % threads->capacity);
-    loop->turn = next ? next - threads->entries + 1 : 0;
-    struct stop stop = next ? stop_peek((pid_t)next->key) : (struct stop){STOP_NONE, 0};
-    return stop.kind == STOP_ENDED ? (struct stop){STOP_NONE, 0} : stop;
-}
-
-// A tracer that has yielded waits for a whole time slice where CPUs are scarce, whereas one that
-// sleeps is woken at once. So a slow yield puts an end to staying awake, for a while.
-static void yield(struct loop *loop)
-{
-    int64_t before = now_ns();
-    sched_yield(); // the program may be waiting for this very CPU
-    int64_t after = now_ns();
-    if (after - before > SLOW_YIELD_NS)
-        loop->crowded_until_ns = after + MIN((after - before) * CROWDED_FACTOR, LONGEST_CROWDED_NS);
-}
-
-static struct stop stop_while_awake(struct loop *loop, int64_t deadline)
-{
-    struct collector_hooks *hooks = loop->hooks;
-    for (int64_t now = now_ns(), until = now + hooks->awake_ns; now < until; now = now_ns()) {
-        bool worked = hooks->poll(hooks->collector);
-        struct stop stop = stop_peek(ANY_THREAD);
-        if (stop.kind != STOP_NONE || now >= deadline)
-            return stop;
-        if (worked)
-            until = now_ns() + hooks->awake_ns;
-        else if (now < loop->crowded_until_ns)
-            break;
-        else
-            yield(loop);
-    }
-    hooks->before_sleep(hooks->collector);
-    return (struct stop){STOP_NONE, 0};
-}
-
-static struct stop next_stop(struct loop *loop, int64_t deadline)
-{
-    struct stop stop = stop_in_turn(loop);
-    if (stop.kind == STOP_NONE && loop->hooks->awake_ns && loop->has_spare_cpu)
-        stop = stop_while_awake(loop, deadline);
-    return stop.kind == STOP_NONE ? stop_await(ANY_THREAD, deadline) : stop;
-}
-
 static void attach(struct child *child)
 {
     if (ptrace(PTRACE_SEIZE, child->pid, 0, TRACE_OPTIONS) == 0)
@@ -412,8 +354,7 @@ void tracee_run(const struct launch *launch, struct collector_hooks *hooks, stru
                         .child = launch_start(launch),
                         .outcome = outcome,
                         .alarm_ns = NO_DEADLINE};
-    cpu_set_t cpus;
-    loop.has_spare_cpu = sched_getaffinity(0, sizeof cpus, &cpus) < 0 || CPU_COUNT(&cpus) > 1;
+    struct waiter waiter = waiter_new(&loop.family, hooks);
     attach(&loop.child);
     family_add(&loop.family, loop.child.pid, NULL);
     if (hooks->launched)
@@ -423,7 +364,7 @@ void tracee_run(const struct launch *launch, struct collector_hooks *hooks, stru
     int64_t last_tick = now_ns();
     while (!loop.program_ended || loop.family.thread_count) {
         int64_t deadline = hooks->tick_ns ? last_tick + hooks->tick_ns : NO_DEADLINE;
-        struct stop stop = next_stop(&loop, MIN(deadline, loop.alarm_ns));
+        struct stop stop = waiter_next_stop(&waiter, MIN(deadline, loop.alarm_ns));
         CHECK(stop.kind != STOP_ENDED || stop.tid);
         if (stop.kind != STOP_NONE)
             dispatch(&loop, stop);

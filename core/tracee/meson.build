@@ -7,10 +7,12 @@ sources += files(
   'launch.c',
   'loop.c',
   'mappings.c',
+  'memory.c',
   'permission.c',
   'sandbox.c',
   'shared.c',
   'stop.c',
   'thread.c',
   'transfers.c',
+  'waiter.c',
 )

@@ -11,6 +11,7 @@ bool entry_next_child(Dwarf_Die *parent, Dwarf_Die *child); // `child` starts ze
 
 uint64_t entry_number(Dwarf_Die *entry, unsigned attribute, uint64_t otherwise);
 bool entry_flag(Dwarf_Die *entry, unsigned attribute);
+const char *entry_string(Dwarf_Die *entry, unsigned attribute); // or NULL
 bool entry_follow(Dwarf_Die *entry, unsigned attribute, Dwarf_Die *target);
 const char *entry_name(Dwarf_Die *entry);         // "" if it has none
 const char *entry_linkage_name(Dwarf_Die *entry); // or NULL

@@ -1,4 +1,4 @@
-#include "features/entries.h"
+#include "symbols/entries.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -24,6 +24,12 @@ bool entry_flag(Dwarf_Die *entry, unsigned attribute)
     return dwarf_formflag(dwarf_attr_integrate(entry, attribute, &found), &flag) == 0 && flag;
 }
 
+const char *entry_string(Dwarf_Die *entry, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    return dwarf_formstring(dwarf_attr_integrate(entry, attribute, &found));
+}
+
 bool entry_follow(Dwarf_Die *entry, unsigned attribute, Dwarf_Die *target)
 {
     Dwarf_Attribute found;
@@ -38,10 +44,8 @@ const char *entry_name(Dwarf_Die *entry)
 
 const char *entry_linkage_name(Dwarf_Die *entry)
 {
-    Dwarf_Attribute found;
-    const char *name = dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_linkage_name, &found));
-    return name ? name
-                : dwarf_formstring(dwarf_attr_integrate(entry, DW_AT_MIPS_linkage_name, &found));
+    const char *name = entry_string(entry, DW_AT_linkage_name);
+    return name ? name : entry_string(entry, DW_AT_MIPS_linkage_name);
 }
 
 bool entry_type(Dwarf_Die *entry, Dwarf_Die *type)
