@@ -1,12 +1,7 @@
 -- How well regions are timed, and what they cost.
-local harness = require("harness")
 local luacpi = require("bench.luacpi")
 local results = require("bench.results")
 local shell = require("bench.shell")
-
-local function build(compiler, name)
-  return shell.build(compiler .. " -I" .. shell.quote(harness.root .. "/core/include"), name)
-end
 
 local function median(figure)
   return luacpi.number(("profile:regions()[1]:statistics(%q).median"):format(figure))
@@ -43,13 +38,14 @@ local function cost(marked, rounds)
 end
 
 local function example()
-  shell.run(("%s record --collect regions -- %s"):format(luacpi.binary, build("g++", "calls.cpp")))
+  local program = shell.build("g++", "calls.cpp")
+  shell.run(("%s record --collect regions -- %s"):format(luacpi.binary, program))
   io.write(shell.run(luacpi.binary .. " report stat.lua --warmup 1 --per 100 --median"))
 end
 
 ---@param rounds integer
 return function(rounds)
-  local marked = build("gcc", "marked.c")
+  local marked = shell.build("gcc", "marked.c")
   accuracy(marked)
   cost(marked, rounds)
   example()

@@ -34,8 +34,8 @@ end
 ---@return string # the command that runs it
 function shell.build(compiler, name)
   local program, source = "./" .. name:match("[^.]*"), shell.source(name)
-  shell.run(("test %s -nt %s || %s -O2 -pthread -o %s %s"):format(
-    program, source, compiler, program, source))
+  shell.run(("test %s -nt %s || %s -O2 -pthread -I%s -o %s %s"):format(
+    program, source, compiler, shell.quote(harness.root .. "/core/include"), program, source))
   return program
 end
 

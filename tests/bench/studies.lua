@@ -5,6 +5,7 @@ local inputs = require("bench.inputs")
 local luacpi = require("bench.luacpi")
 local results = require("bench.results")
 local shell = require("bench.shell")
+local survey = require("bench.survey")
 local workloads = require("bench.workloads")
 
 -- In cycles, on Intel cores since Nehalem and AMD's since Zen.
@@ -55,15 +56,6 @@ local function html(rounds)
   results.target("seconds to open it in Chromium", seconds, nil, 2)
 end
 
-local function exports(rounds)
-  shell.time(luacpi.binary .. " record -- " .. workloads[#workloads].command())
-  results.row({ "on cc1", "seconds", "MB" })
-  for script in ("csv json yaml callgrind folded mix annotate hist"):gmatch("%S+") do
-    local timing = shell.best(("%s report %s"):format(luacpi.binary, script), rounds)
-    results.row({ script, ("%.2f"):format(timing.seconds), ("%.0f"):format(timing.megabytes) })
-  end
-end
-
 local function scaling(rounds)
   local timings, spans = {}, {}
   for index, functions in ipairs({ 1000, 10000 }) do
@@ -99,7 +91,8 @@ return {
   { name = "cache-memory", measure = cache_memory },
   { name = "report", measure = report },
   { name = "html", measure = html },
-  { name = "exports", measure = exports },
   { name = "scaling", measure = scaling },
   { name = "heap", measure = require("bench.heap") },
+  { name = "collectors", measure = survey.collectors },
+  { name = "scripts", measure = survey.scripts },
 }
