@@ -127,6 +127,7 @@ embedded = files(
 )
 
 sources += files(
+  'allocator.c',
   'files.c',
   'library.c',
   'native.c',

@@ -3,7 +3,9 @@
 
 #include <lauxlib.h>
 #include <lualib.h>
+#include <string.h>
 
+#include "lua/allocator.h"
 #include "lua/files.h"
 #include "lua/native.h"
 #include "lua/views.h"
@@ -12,6 +14,8 @@ enum { HOST = 1 };
 
 struct scripts {
     lua_State *lua;
+    struct allocator allocator;
+    bool warns;
 };
 
 // Calls a function of the host on the arguments above it. Its result stays on top of the stack.
@@ -41,13 +45,24 @@ static int panic(lua_State *lua)
     fail("%s", lua_tostring(lua, -1));
 }
 
+// For Lua's `warn`, which is silent until it is given "@on".
+static void say_warning(void *context, const char *text, int goes_on)
+{
+    struct scripts *scripts = context;
+    if (text[0] == '@')
+        scripts->warns = strcmp(text, "@on") == 0;
+    else if (scripts->warns)
+        fprintf(stderr, "%s%s", text, goes_on ? "" : "\n");
+}
+
 struct scripts *scripts_new(void)
 {
     struct scripts *scripts = NEW(struct scripts);
-    lua_State *lua = scripts->lua = luaL_newstate();
+    lua_State *lua = scripts->lua = lua_newstate(allocator_resize, &scripts->allocator);
     if (!lua)
         fail("out of memory");
     lua_atpanic(lua, panic);
+    lua_setwarnf(lua, say_warning, scripts);
     luaL_openlibs(lua);
     native_register(lua);
     lua_getglobal(lua, "require");
@@ -61,6 +76,7 @@ struct scripts *scripts_new(void)
 void scripts_free(struct scripts *scripts)
 {
     lua_close(scripts->lua);
+    allocator_free(&scripts->allocator);
     free(scripts);
 }
 

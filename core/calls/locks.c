@@ -1,7 +1,6 @@
 #include "calls/locks.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "calls/call_stubs.h"

@@ -1,5 +1,4 @@
 // What stubs need in the program: a copy of their code, and memory for each thread.
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

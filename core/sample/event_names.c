@@ -1,7 +1,6 @@
 #include "sample/event_names.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"

@@ -1,6 +1,5 @@
 // The event loop: turns each stop into an event for the collector, then resumes the thread.
 #include <errno.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/ptrace.h>
 

@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <linux/major.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>

@@ -13,6 +13,14 @@ local function refusal(command)
   return result.err
 end
 
+t.test("a script's warnings show only while they are turned on", function()
+  record_counts()
+  t.write("warns.lua", [[return { needs = {}, report = function()
+    warn("early") warn("@on") warn("in ", "time") warn("@off") warn("late")
+  end }]])
+  t.equal(select(2, t.ok("luacpi report ./warns.lua")), "in time\n")
+end)
+
 t.test("the guide's examples run", function()
   analysis.record("stalls")
   local expected = {

@@ -1,5 +1,6 @@
 # cmocka programs, each built from NAME_test.c.
 unit_tests = [
+  'allocator',
   'disassemble',
   'code_map',
   'expression',
