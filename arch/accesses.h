@@ -32,10 +32,13 @@ struct accesses {
     struct access items[MOST_ACCESSES]; // reads first
     uint8_t count;
     uint32_t changed;     // the general registers that it may change, a bit each
+    int8_t stack_moved;   // by a plain push or pop
     bool opens_exclusive; // until the matching store, no other may be made
 };
 
 struct accesses instruction_accesses(const uint8_t *bytes, size_t length, remote_address address);
+
+extern const uint8_t stack_pointer_name;
 
 unsigned register_words(uint8_t name);
 uint64_t registers_general(const struct registers *registers, uint8_t name);

@@ -19,6 +19,7 @@
 #define LANE_FEED 328
 #define LANE_FEED_CURSOR 336
 #define LANE_FEED_RESUME 344
+#define LANE_FEED_WORDS 352
 #define LANE_FEED_WRITTEN 384
 #define LANE_FEED_READ 448
 #define LANE_STAGE 512
@@ -43,11 +44,12 @@
 #define LOG_CHUNK_BITS 16
 #define LOG_CHUNKS 16
 
-// So is the simulator's feed. Each chunk starts with a margin, for the end of the last record of
-// the chunk before.
-#define FEED_CHUNK_BITS 16
+// So is the simulator's feed. A chunk has the numbers of some passages, which end at a multiple of
+// 64 KiB, and then room for as many words as they can have.
+#define FEED_CHUNK_BITS 20
 #define FEED_CHUNKS 16
-#define FEED_MARGIN 256
+#define FEED_NUMBERS 0xc800
+#define FEED_WORDS 0x10000
 
 // The directory is a hash table of pads, probed linearly, that follows a header.
 #define RETURN_SITE 0
@@ -88,8 +90,9 @@ struct lane_memory {
     alignas(64) _Atomic uint64_t chunks_read;
     alignas(64) uint64_t call_value; // that the result of that call has replaced
 
-    uint64_t feed, feed_cursor;
-    uint64_t feed_resume; // where a thread that is between two chunks goes on
+    uint64_t feed, feed_cursor; // where the next number goes
+    uint64_t feed_resume;       // where a thread that is between two chunks goes on
+    uint64_t feed_words;        // where the next word goes
     alignas(64) _Atomic uint64_t feed_written;
     alignas(64) _Atomic uint64_t feed_read;
     alignas(64) uint64_t stage[32];    // words of the next record
@@ -126,10 +129,12 @@ LANE_FIELD_IS(chunks_read, LANE_CHUNKS_READ);
 LANE_FIELD_IS(feed, LANE_FEED);
 LANE_FIELD_IS(feed_cursor, LANE_FEED_CURSOR);
 LANE_FIELD_IS(feed_resume, LANE_FEED_RESUME);
+LANE_FIELD_IS(feed_words, LANE_FEED_WORDS);
 LANE_FIELD_IS(feed_written, LANE_FEED_WRITTEN);
 LANE_FIELD_IS(feed_read, LANE_FEED_READ);
 LANE_FIELD_IS(stage, LANE_STAGE);
 LANE_FIELD_IS(syscalls, LANE_SYSCALLS);
+LANE_FIELD_IS(countdowns, LANE_COUNTDOWNS);
 LANE_FIELD_IS(counters, LANE_COUNTERS);
 _Static_assert(sizeof(struct directory_entry) == 1 << DIRECTORY_ENTRY_BITS, "directory entry");
 

@@ -13,6 +13,8 @@ static uint32_t bit_of(unsigned name)
     return name < ZERO_REGISTER ? 1U << name : 0;
 }
 
+const uint8_t stack_pointer_name = SP;
+
 static struct accesses one(uint32_t word, unsigned size, int64_t displacement, bool writes)
 {
     return (struct accesses){.items = {{.displacement = displacement,

@@ -96,6 +96,14 @@ static inline void add_shifted_right(struct emitter *emitter, unsigned to, unsig
     put(emitter, 0x8b400000 | other << 16 | shift << 10 | base << 5 | to);
 }
 
+// Adds `other`, or its low half, shifted left.
+static inline void add_extended(struct emitter *emitter, unsigned to, unsigned base, unsigned other,
+                                bool whole, bool is_signed, unsigned shift)
+{
+    put(emitter,
+        0x8b204000 | other << 16 | is_signed << 15 | whole << 13 | shift << 10 | base << 5 | to);
+}
+
 static inline void exclusive_or(struct emitter *emitter, unsigned to, unsigned one, unsigned other)
 {
     put(emitter, 0xca000000 | other << 16 | one << 5 | to);

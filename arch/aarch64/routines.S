@@ -95,8 +95,11 @@ routines_next_feed_chunk:
     and     x14, x12, #FEED_CHUNKS - 1
     ldr     x15, [x18, #LANE_FEED]
     add     x15, x15, x14, lsl #FEED_CHUNK_BITS
-    add     x15, x15, #FEED_MARGIN
-    str     x15, [x18, #LANE_FEED_CURSOR]
+    mov     x14, #FEED_NUMBERS
+    add     x14, x15, x14
+    str     x14, [x18, #LANE_FEED_CURSOR]
+    add     x15, x15, #FEED_WORDS
+    str     x15, [x18, #LANE_FEED_WORDS]
     add     x13, x18, #LANE_FEED_READ
     ldar    x13, [x13]
     sub     x12, x12, x13

@@ -133,6 +133,18 @@ static struct access access_of(const struct decoded *decoded, const ZydisDecoded
     return access;
 }
 
+const uint8_t stack_pointer_name = ZYDIS_REGISTER_RSP - ZYDIS_REGISTER_RAX;
+
+static int8_t stack_moved(const struct decoded *decoded)
+{
+    const ZydisDecodedOperand *operand = decoded->operands;
+    if (decoded->instruction.operand_width != 64 ||
+        (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == ZYDIS_REGISTER_RSP))
+        return 0;
+    ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+    return mnemonic == ZYDIS_MNEMONIC_PUSH ? -8 : mnemonic == ZYDIS_MNEMONIC_POP ? 8 : 0;
+}
+
 struct accesses instruction_accesses(const uint8_t *bytes, size_t length, remote_address address)
 {
     struct accesses accesses = {0};
@@ -154,6 +166,7 @@ struct accesses instruction_accesses(const uint8_t *bytes, size_t length, remote
                 accesses.changed |= 1U << access.base;
         }
     }
+    accesses.stack_moved = stack_moved(&decoded);
     if (accesses.count == 2 && accesses.items[0].writes) {
         struct access write = accesses.items[0];
         accesses.items[0] = accesses.items[1];

@@ -1,4 +1,4 @@
-// A record is written through rcx, and staged words are copied through r11.
+// The feed is written through rcx, and addresses are worked out in r11.
 #include "arch/emit_feed.h"
 
 #include "borrow.h"
@@ -59,7 +59,7 @@ void emit_stage(struct emitter *emitter, uint8_t name, unsigned word)
         stage_wide(emitter, name, word);
 }
 
-// The second byte of the cursor is zero only in the margin after a chunk.
+// The second byte of the cursor is zero only when the chunk is full.
 static void make_room(struct emitter *emitter)
 {
     with_memory(emitter, NARROW, two_byte(OP_LOAD_BYTE), RCX, in_lane(LANE_FEED_CURSOR + 1));
@@ -71,20 +71,63 @@ static void make_room(struct emitter *emitter)
     land_here(emitter, has_room);
 }
 
-void emit_record(struct emitter *emitter, uint32_t header, const uint8_t *sources, unsigned words)
+// Returns a register that has this word of the record: its own, or `spare`.
+static enum reg fetch(struct emitter *emitter, const uint8_t *sources, unsigned word,
+                      enum reg spare)
+{
+    if (!word)
+        return NO_REG;
+    if (sources[word] != NO_REGISTER)
+        return sources[word];
+    borrow(emitter, spare);
+    load(emitter, spare, staged(word));
+    return spare;
+}
+
+// Returns the register that has the address.
+static enum reg work_out(struct emitter *emitter, const struct access *access,
+                         const uint8_t *sources)
+{
+    enum reg base = fetch(emitter, sources, access->base, R11);
+    enum reg index = fetch(emitter, sources, access->index, base == R11 ? RCX : R11);
+    if (base != NO_REG && index == NO_REG && !access->displacement)
+        return base;
+    borrow(emitter, R11);
+    if (base == NO_REG && index == NO_REG)
+        load_constant(emitter, R11, access->displacement);
+    else
+        lea(emitter, R11,
+            (struct memory){.base = base,
+                            .index = index,
+                            .scale_bits = index == NO_REG ? 0 : __builtin_ctz(access->scale),
+                            .displacement = access->displacement});
+    if (index == RCX)
+        load(emitter, RCX, in_lane(LANE_FEED_WORDS));
+    return R11;
+}
+
+// The tracer's core has the lines ahead, and a store would wait long for each.
+static void advance(struct emitter *emitter, int64_t cursor, int64_t size)
+{
+    enum { NUMBERS_AHEAD = 512, WORDS_AHEAD = 2048 }; // bytes
+    with_memory(emitter, NARROW, two_byte(OP_PREFETCH), EXT_FOR_WRITING,
+                at(RCX, cursor == LANE_FEED_WORDS ? WORDS_AHEAD : NUMBERS_AHEAD));
+    lea(emitter, RCX, at(RCX, size));
+    store(emitter, in_lane(cursor), RCX);
+}
+
+void emit_feed(struct emitter *emitter, uint32_t number, const struct access *accesses,
+               unsigned count, const uint8_t *sources)
 {
     borrow(emitter, RCX);
     make_room(emitter);
-    load(emitter, RCX, in_lane(LANE_FEED_CURSOR));
-    with_immediate(emitter, WIDE, OP_STORE_IMMEDIATE, 0, at(RCX, 0), (int32_t)header, 4);
-    for (unsigned word = 1; word < words; word++) {
-        if (sources[word] == NO_REGISTER) {
-            borrow(emitter, R11);
-            load(emitter, R11, staged(word));
-        }
-        store(emitter, at(RCX, (int64_t)word * WORD),
-              sources[word] == NO_REGISTER ? R11 : sources[word]);
+    if (count) {
+        load(emitter, RCX, in_lane(LANE_FEED_WORDS));
+        for (int64_t word = 0; word < count; word++)
+            store(emitter, at(RCX, word * WORD), work_out(emitter, &accesses[word], sources));
+        advance(emitter, LANE_FEED_WORDS, (int64_t)count * WORD);
     }
-    lea(emitter, RCX, at(RCX, (int64_t)words * WORD));
-    store(emitter, in_lane(LANE_FEED_CURSOR), RCX);
+    load(emitter, RCX, in_lane(LANE_FEED_CURSOR));
+    store_32(emitter, at(RCX, 0), number);
+    advance(emitter, LANE_FEED_CURSOR, sizeof number);
 }

@@ -41,6 +41,7 @@ enum {
 // One-byte opcodes, and two-byte ones without their first.
 enum opcode {
     OP_ADD_AL = 0x04,
+    OP_PREFETCH = 0x0d,   // two bytes
     OP_READ_CLOCK = 0x31, // two bytes
     OP_PUSH_IMMEDIATE = 0x68,
     OP_SHORT_BRANCH = 0x70,
@@ -68,7 +69,7 @@ enum opcode {
 };
 
 // Opcode extensions, which stand in the register field.
-enum { EXT_ADD = 0, EXT_CMP = 7, EXT_INC = 0, EXT_JUMP = 4, EXT_PUSH = 6 };
+enum { EXT_ADD = 0, EXT_CMP = 7, EXT_INC = 0, EXT_FOR_WRITING = 1, EXT_JUMP = 4, EXT_PUSH = 6 };
 enum { CONDITION_NOT_EQUAL = 5, JUMP_LENGTH = 5 };
 enum width { NARROW = 0, WIDE = REX_W };
 
@@ -119,9 +120,11 @@ static inline void put_memory_operand(struct emitter *emitter, unsigned field, s
         return;
     }
     bool based = memory.base != NO_REG;
-    size_t size = !based || !fits_8(memory.displacement) ? 4 : memory.displacement != 0;
+    size_t size = !based || !fits_8(memory.displacement)
+                      ? 4
+                      : memory.displacement || (memory.base & 7) == NO_BASE;
     unsigned mode = !based || !size ? 0 : size == 1 ? 0x40 : 0x80;
-    if (based && memory.index == NO_REG && memory.base != RSP) {
+    if (based && memory.index == NO_REG && (memory.base & 7) != USE_SIB) {
         put_byte(emitter, mode | field | (memory.base & 7));
     } else {
         put_byte(emitter, mode | field | USE_SIB);

@@ -97,8 +97,10 @@ routines_next_feed_chunk:
     and     $FEED_CHUNKS - 1, %ecx
     shl     $FEED_CHUNK_BITS, %ecx
     add     %gs:LANE_FEED, %rcx
-    add     $FEED_MARGIN, %rcx
+    add     $FEED_NUMBERS, %rcx
     mov     %rcx, %gs:LANE_FEED_CURSOR
+    add     $FEED_WORDS - FEED_NUMBERS, %rcx
+    mov     %rcx, %gs:LANE_FEED_WORDS
     sub     %gs:LANE_FEED_READ, %rax
     cmp     $FEED_CHUNKS - 1, %rax
     jb      1f

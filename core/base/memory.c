@@ -33,6 +33,11 @@ void *allocate(size_t size)
     return with_huge_pages(or_fail(calloc(1, size ? size : 1)), size);
 }
 
+void *allocate_aligned(size_t size, size_t alignment)
+{
+    return with_huge_pages(or_fail(aligned_alloc(alignment, size)), size);
+}
+
 void *reallocate(void *memory, size_t size)
 {
     return or_fail(realloc(memory, size ? size : 1));

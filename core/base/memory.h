@@ -10,6 +10,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 void *allocate(size_t size) __attribute__((returns_nonnull, malloc)); // zeroed
+void *allocate_aligned(size_t size, size_t alignment) __attribute__((returns_nonnull, malloc));
 void *reallocate(void *memory, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 // The names of the bits that are set, between commas. NULL follows the last of `names`.

@@ -82,7 +82,7 @@ static void read_captures(struct counted_thread *thread, unsigned from)
 static void begin(struct counted_thread *thread, remote_address pc)
 {
     thread->step->single = single_at(thread, pc);
-    thread->step->record[0] = thread->step->single->passage->header;
+
     read_captures(thread, 0);
 }
 
@@ -90,12 +90,14 @@ static void begin(struct counted_thread *thread, remote_address pc)
 static remote_address finish(struct counted_thread *thread)
 {
     struct step_in_progress *step = thread->step;
-    remote_address next = step->single->passage->end;
+    const struct passage *passage = step->single->passage;
     read_captures(thread, 1);
     simulate_refresh(thread);
-    sim_follow(thread->sim, step->record, step->record + 1);
+    uint64_t words[MOST_PASSAGE_WORDS + WORDS_READ_AHEAD] = {0};
+    sim_make_words(thread->sim, passage->number, step->record, words);
+    sim_follow(thread->sim, &passage->number, 1, words);
     step->single = NULL;
-    return next;
+    return passage_end(passage);
 }
 
 void simulate_before_step(struct counted_thread *thread)
@@ -122,7 +124,7 @@ void simulate_up_to(struct counted_thread *thread, remote_address pc)
 {
     if (!thread->sim || !thread->step->single)
         return;
-    if (pc == thread->step->single->passage->end)
+    if (pc == passage_end(thread->step->single->passage))
         finish(thread);
     thread->step->single = NULL;
 }

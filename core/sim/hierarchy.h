@@ -3,19 +3,34 @@
 
 #include "sim/levels.h"
 
+#define UNTAGGED ((UINT64_C(1) << 56) - 1) // a pointer's top byte may hold a tag
+
 // What happened at one instruction.
 struct cache_counts {
     CACHE_COUNTS(DECLARE_INTEGER)
 };
 
+enum miss_kind { DATA_MISS, CODE_MISS, SAME_ACCESS }; // as the miss before it
+
+// Some bytes of one line that missed in a first level.
+struct miss {
+    uint64_t first;
+    struct cache_counts *counts;
+    uint16_t further; // bytes
+    enum miss_kind kind : 16;
+};
+
+// The lower levels are too large for the real caches, so misses wait to go through them together.
 struct hierarchy {
-    struct first_level l1d, l1i;
+    struct data_level l1d, l2, dtlb2;
+    struct code_level l1i;
     struct first_tlb dtlb1;
-    struct lower_level l2, dtlb2;
     struct lower_level *ll;
-    uint64_t space;      // keeps the lines of different processes apart in `ll`
-    uint64_t clock;      // of the first levels
-    uint64_t line_hints; // as many bits as a line of data has hints
+    uint64_t space;  // keeps the lines of different processes apart in `ll`
+    bool lines_grow; // no lower level has shorter lines than L1D
+    unsigned missed; // the levels, by the last access that went through them
+    size_t waiting_count;
+    struct miss waiting[128];
 };
 
 void hierarchy_open(struct hierarchy *hierarchy, const struct geometry *geometry,
@@ -26,13 +41,25 @@ void hierarchy_close(struct hierarchy *hierarchy);
 void hierarchy_access(struct hierarchy *hierarchy, uint64_t address, uint32_t size,
                       struct cache_counts *counts);
 
-enum { MISSED_L1 = 1, MISSED_L2 = 2, MISSED_LL = 4, MISSED_TLB = 8 };
-// Returns the levels that missed.
-unsigned hierarchy_fetch(struct hierarchy *hierarchy, uint64_t address, uint32_t size);
+// `lines` has the numbers of those that the bytes lie in.
+void hierarchy_fetch(struct hierarchy *hierarchy, uint64_t address, uint32_t size,
+                     const uint32_t *lines, struct cache_counts *counts);
+// Takes the misses that wait through the lower levels, and counts them.
+void hierarchy_settle(struct hierarchy *hierarchy);
 
-static inline void count_lower_misses(struct cache_counts *counts, unsigned missed)
+// Returns whether the page missed in both levels of the TLB.
+bool hierarchy_translate(struct hierarchy *hierarchy, uint64_t address);
+
+static inline bool is_page_hinted(const struct hierarchy *hierarchy, uint64_t address)
 {
-    counts->l2_misses += (missed & MISSED_L2) != 0;
-    counts->ll_misses += (missed & MISSED_LL) != 0;
-    counts->dtlb_misses += (missed & MISSED_TLB) != 0;
+    uint64_t page = address >> hierarchy->dtlb1.sets.line_bits;
+    return hierarchy->dtlb1.hints[page % PAGE_HINTS] == page;
+}
+
+static inline void hierarchy_add_miss(struct hierarchy *hierarchy, uint64_t first, uint16_t further,
+                                      struct cache_counts *counts, enum miss_kind kind)
+{
+    hierarchy->waiting[hierarchy->waiting_count++] = (struct miss){first, counts, further, kind};
+    if (RARELY(hierarchy->waiting_count == COUNT_OF(hierarchy->waiting)))
+        hierarchy_settle(hierarchy);
 }

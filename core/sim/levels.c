@@ -1,11 +1,5 @@
 #include "sim/levels.h"
 
-#include <sys/param.h>
-
-#define NO_ADDRESS (UINT64_C(1) << 63)
-
-struct way no_way = {.start = NO_ADDRESS};
-
 static struct sets sets_of(const struct shape *shape)
 {
     return (struct sets){shape->lines / shape->ways, shape->ways, __builtin_ctz(shape->line_size)};
@@ -13,82 +7,137 @@ static struct sets sets_of(const struct shape *shape)
 
 void lower_level_open(struct lower_level *level, const struct shape *shape)
 {
-    if (shape->lines)
-        *level = (struct lower_level){sets_of(shape), allocate(shape->lines * sizeof(uint64_t))};
+    *level = (struct lower_level){sets_of(shape), allocate(shape->lines * sizeof(uint64_t))};
 }
 
-void first_level_open(struct first_level *level, const struct shape *shape)
+void code_level_open(struct code_level *level, const struct shape *shape)
 {
-    for (size_t index = 0; index < HINTS; index++)
-        level->hints[index] = &no_way;
     level->sets = sets_of(shape);
     level->ways = allocate(shape->lines * sizeof *level->ways);
-    for (size_t index = 0; index < shape->lines; index++)
-        level->ways[index] = no_way;
+    level->clock = PRESENT;
 }
 
-// The way that has the line, or else the one to replace.
-static inline struct way *way_for(struct way *set, uint64_t ways, uint64_t start)
+void code_level_close(struct code_level *level)
 {
-    uint64_t oldest = UINT64_MAX;
-#pragma GCC unroll 12
-    for (uint64_t index = 0; index < ways; index++) {
-        if (set[index].start == start)
-            return &set[index];
-        oldest = MIN(oldest, set[index].used + index);
-    }
-    return &set[oldest % TICK];
+    free(level->ways);
+    VEC_FREE(&level->used);
 }
 
-bool first_level_misses(struct first_level *level, uint64_t address, uint64_t now)
+void code_level_grow(struct code_level *level, uint32_t last_line)
+{
+    while (level->used.count <= last_line)
+        VEC_PUSH(&level->used, 0);
+}
+
+bool code_level_misses(struct code_level *level, uint64_t address, uint32_t line)
+{
+    uint64_t *used = level->used.items;
+    bool misses = !used[line];
+    if (misses) {
+        uint32_t *set = level->ways + first_way_for(&level->sets, address >> level->sets.line_bits);
+        uint32_t ways = level->sets.ways; // the usual number gets straight code
+        uint32_t *way =
+            set + (ways == 8 ? earliest(used, set, 8) : earliest(used, set, ways)) % TICK;
+        used[*way] = 0;
+        *way = line;
+    }
+    used[line] = level->clock += TICK;
+    return misses;
+}
+
+void data_level_open(struct data_level *level, const struct shape *shape)
+{
+    if (!shape->lines)
+        return;
+    level->sets = sets_of(shape);
+    level->starts = allocate((1 + shape->lines) * sizeof *level->starts);
+    level->used = allocate((1 + shape->lines) * sizeof *level->used);
+}
+
+void data_level_close(struct data_level *level)
+{
+    free(level->starts);
+    free(level->used);
+}
+
+bool data_level_use_set(struct data_level *level, uint64_t address)
 {
     uint64_t line = address >> level->sets.line_bits, start = line << level->sets.line_bits;
-    struct way *set = level->ways + first_way_for(&level->sets, line);
-    uint32_t ways = level->sets.ways; // the usual numbers get straight code
-    struct way *way = ways == 8    ? way_for(set, 8, start)
-                      : ways == 12 ? way_for(set, 12, start)
-                                   : way_for(set, ways, start);
-    bool misses = way->start != start;
-    *way = (struct way){start, now};
+    size_t way = 1 + first_way_for(&level->sets, line);
+    while (level->starts[way] != start && level->used[way])
+        way++;
+    bool misses = !level->used[way];
+    level->starts[way] = start;
+    use_way(level, way);
     *hint_for(level, address) = way;
     return misses;
+}
+
+bool data_level_search(struct data_level *level, uint64_t address)
+{
+    struct sets sets = level->sets; // the usual numbers of ways get straight code
+    if (sets.ways == 8)
+        return search_sets(level, (struct sets){sets.count, 8, sets.line_bits}, address);
+    if (sets.ways == 16)
+        return search_sets(level, (struct sets){sets.count, 16, sets.line_bits}, address);
+    return search_sets(level, sets, address);
 }
 
 void first_tlb_open(struct first_tlb *tlb, const struct shape *shape)
 {
     tlb->sets = sets_of(shape);
-    tlb->entries = allocate(shape->lines * sizeof *tlb->entries);
+    tlb->pages = allocate(shape->lines * sizeof *tlb->pages);
     tlb->oldest = allocate(shape->lines * sizeof *tlb->oldest);
+    tlb->present[0] = shape->lines; // an empty entry has page 0
 }
 
 void first_tlb_close(struct first_tlb *tlb)
 {
-    free(tlb->entries);
+    free(tlb->pages);
     free(tlb->oldest);
 }
 
-static void evict(struct first_tlb *tlb, struct tlb_entry *entry, struct first_level *data)
+// The hints of the page's lines are `count` from this one on. Other pages share them.
+static size_t first_hint(uint64_t page, size_t count)
 {
-    struct tlb_entry **link = &tlb->buckets[entry->page % HINTS];
-    while (*link != entry)
-        link = &(*link)->next;
-    *link = entry->next;
-    uint64_t start = entry->page << tlb->sets.line_bits, size = UINT64_C(1) << tlb->sets.line_bits;
-    for (uint64_t part = 0; part < size; part += 64 << HINT_BITS) {
-        struct way **hints = hint_for(data, start + part);
-        for (uint64_t bits = entry->hinted; bits; bits &= bits - 1)
-            hints[__builtin_ctzll(bits)] = &no_way;
-    }
+    return page * count % HINTS;
 }
 
-struct tlb_entry *first_tlb_add(struct first_tlb *tlb, uint64_t page, struct first_level *data)
+INLINED void replace(struct first_tlb *tlb, uint64_t *entry, uint64_t page, way_hint *hints,
+                     size_t count)
 {
-    uint64_t first = first_way_for(&tlb->sets, page);
-    uint16_t *oldest = &tlb->oldest[first];
-    struct tlb_entry *entry = &tlb->entries[first + *oldest];
-    *oldest = *oldest + 1U < tlb->sets.ways ? *oldest + 1 : 0;
-    if (entry->hinted)
-        evict(tlb, entry, data);
-    *entry = (struct tlb_entry){page, 0, tlb->buckets[page % HINTS]};
-    return tlb->buckets[page % HINTS] = entry;
+    size_t leaving = first_hint(*entry, count), coming = first_hint(page, count),
+           size = count * sizeof *hints;
+    tlb->present[*entry % PAGE_HINTS]--;
+    tlb->hints[*entry % PAGE_HINTS] = 0;
+    tlb->parked_for[leaving / count] = *entry;
+    copy_wide(tlb->parked + leaving, hints + leaving, size);
+#pragma GCC unroll 4
+    for (size_t index = 0; index < size / sizeof(wide); index++)
+        ((wide *)(hints + leaving))[index] = (wide){0};
+
+    *entry = page;
+    tlb->present[page % PAGE_HINTS]++;
+    const way_hint *sources[] = {hints, tlb->parked}; // a branch would be mispredicted
+    copy_wide(hints + coming, sources[tlb->parked_for[coming / count] == page] + coming, size);
+}
+
+TUNED bool first_tlb_misses(struct first_tlb *tlb, uint64_t page, struct data_level *data)
+{
+    enum { USUAL_HINTS = 4096 >> HINT_BITS };
+    uint64_t first = first_way_for(&tlb->sets, page), *set = tlb->pages + first;
+    bool misses = true;
+    for (size_t way = 0; tlb->present[page % PAGE_HINTS] && misses && way < tlb->sets.ways; way++)
+        misses = set[way] != page;
+    if (misses) {
+        uint16_t *oldest = &tlb->oldest[first];
+        size_t count = (size_t)1 << (tlb->sets.line_bits - HINT_BITS);
+        if (count == USUAL_HINTS)
+            replace(tlb, set + *oldest, page, data->hints, USUAL_HINTS);
+        else
+            replace(tlb, set + *oldest, page, data->hints, count);
+        *oldest = *oldest + 1U < tlb->sets.ways ? *oldest + 1 : 0;
+    }
+    tlb->hints[page % PAGE_HINTS] = page;
+    return misses;
 }

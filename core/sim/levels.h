@@ -1,23 +1,46 @@
-// The three kinds of level. Each takes in whatever misses in it.
+// The kinds of level. Each takes in whatever misses in it.
 #pragma once
 
+#include <sys/param.h>
+
 #include "sim/geometry.h"
+#include "tuning.h"
+
+#define RARELY(condition) __builtin_expect(!!(condition), false)
+#define APART __attribute__((noinline))
+#define INLINED static inline __attribute__((always_inline))
+
+// memcpy of a known size takes short moves, or a slow string instruction.
+typedef uint64_t wide __attribute__((vector_size(32), aligned(1), may_alias));
+
+INLINED void copy_wide(void *to, const void *from, size_t size)
+{
+#pragma GCC unroll 4
+    for (size_t index = 0; index < size / sizeof(wide); index++)
+        ((wide *)to)[index] = ((const wide *)from)[index];
+}
 
 struct sets {
     uint64_t count;
     uint32_t ways, line_bits;
 };
 
-static inline uint64_t first_way_for(const struct sets *sets, uint64_t line)
+static inline uint64_t set_for(const struct sets *sets, uint64_t line)
 {
     uint64_t count = sets->count;
-    return (count & (count - 1) ? line % count : line & (count - 1)) * sets->ways;
+    return __builtin_expect(!(count & (count - 1)), true) ? line & (count - 1) : line % count;
 }
 
-// A lower level: each set lists its lines, the most recently used first.
+static inline uint64_t first_way_for(const struct sets *sets, uint64_t line)
+{
+    return set_for(sets, line) * sets->ways;
+}
+
+// In the last level, each set lists its lines, the most recently used
+// first.
 struct lower_level {
     struct sets sets;
-    uint64_t *lines; // NULL if the level is left out
+    uint64_t *lines;
 };
 
 void lower_level_open(struct lower_level *level, const struct shape *shape);
@@ -36,61 +59,125 @@ static inline bool lower_level_misses(struct lower_level *level, uint64_t line)
     return true;
 }
 
-// A first level replaces the least recently used line too. But nearly every access hits in it, so a
-// hit only notes the time, in the way that a hint leads to.
-enum { HINTS = 1 << 12, HINT_BITS = 6, TICK = MOST_WAYS };
+// The others replace the least recently used line too. But most accesses hit in them, so a hit only
+// notes the time.
+// Times are multiples of TICK, which leaves room to add the number of a way.
+enum { TICK = 1 << 16 };
+_Static_assert((int)MOST_WAYS <= TICK, "a way's number fits");
 
-struct way {
-    uint64_t start; // of the line
-    uint64_t used;  // a multiple of TICK
-};
+static inline uint64_t earlier(uint64_t one, uint64_t other)
+{
+    uint64_t least = MIN(one, other);
+    __asm__("" : "+r"(least)); // or the compiler makes one long chain of these
+    return least;
+}
 
-struct first_level {
-    struct way *hints[HINTS];
+// The least of `times`, or else of those that `lines` picks, each plus its position.
+INLINED uint64_t earliest(const uint64_t *times, const uint32_t *lines, size_t count)
+{
+    uint64_t least[3] = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+#pragma GCC unroll 16
+    for (size_t way = 0; way < count; way++) {
+        uint64_t time = lines ? times[lines[way]] + way : times[way];
+        least[way % 3] = way < 3 ? time : earlier(least[way % 3], time);
+    }
+    return earlier(earlier(least[0], least[1]), least[2]);
+}
+
+// Lines of code are known beforehand, and have numbers.
+enum { NO_CODE_LINE };
+#define PRESENT (UINT64_C(1) << 62) // the time starts there
+
+struct code_level {
+    VEC(uint64_t) used; // by line: a multiple of TICK, or 0 if it is not here
+    uint64_t clock;
     struct sets sets;
-    struct way *ways;
+    uint32_t *ways;
 };
 
-extern struct way no_way;
+void code_level_open(struct code_level *level, const struct shape *shape);
+void code_level_close(struct code_level *level);
+void code_level_grow(struct code_level *level, uint32_t last_line);
+bool code_level_misses(struct code_level *level, uint64_t address, uint32_t line);
 
-void first_level_open(struct first_level *level, const struct shape *shape);
-// Uses the line with this address, wherever it is, and makes the hint lead there.
-bool first_level_misses(struct first_level *level, uint64_t address, uint64_t now);
+// A line of data is found by a hint: the way where it was last seen, as far as that fits.
+enum { HINTS = 1 << 16, HINT_BITS = 6 };
+typedef uint16_t way_hint;
 
-static inline struct way **hint_for(struct first_level *level, uint64_t address)
+struct data_level {
+    way_hint hints[HINTS];
+    uint64_t clock;
+    struct sets sets;
+    uint64_t *starts; // by way, from 1 on; NULL if the level is left out
+    uint64_t *used;   // likewise: the time plus the way's hint, or 0 while it is empty
+};
+
+void data_level_open(struct data_level *level, const struct shape *shape);
+void data_level_close(struct data_level *level);
+// Uses the line, wherever it is, and makes the hint lead there. Returns whether it missed.
+bool data_level_search(struct data_level *level, uint64_t address);
+
+static inline way_hint *hint_for(struct data_level *level, uint64_t address)
 {
     return &level->hints[(address >> HINT_BITS) % HINTS];
 }
 
-static inline bool is_hinted(struct first_level *level, uint64_t address)
+static inline bool is_hinted(struct data_level *level, uint64_t address)
 {
-    return (address - (*hint_for(level, address))->start) >> level->sets.line_bits == 0;
+    return (address - level->starts[*hint_for(level, address)]) >> level->sets.line_bits == 0;
 }
 
-// The first level of the TLB replaces its oldest entry, so a hit changes nothing. A line of data
-// has a hint only while its page is here.
-struct tlb_entry {
-    uint64_t page;
-    uint64_t hinted; // a bit for the hints in the page that are the same modulo 64
-    struct tlb_entry *next;
-};
+static inline void use_way(struct data_level *level, size_t way)
+{
+    level->used[way] = (level->clock += TICK) + (way_hint)way;
+}
+
+// For a set that has the line, or an empty way. Returns whether it missed.
+bool data_level_use_set(struct data_level *level, uint64_t address);
+
+// data_level_search, where `sets`, which are the level's, may be known to the compiler.
+INLINED bool search_sets(struct data_level *level, struct sets sets, uint64_t address)
+{
+    uint64_t line = address >> sets.line_bits, start = line << sets.line_bits;
+    size_t first = 1 + first_way_for(&sets, line);
+    uint64_t *starts = level->starts + first;
+#pragma GCC unroll 16
+    for (size_t way = 0; way < sets.ways; way++)
+        if (RARELY(starts[way] == start))
+            return data_level_use_set(level, address);
+    uint64_t oldest = earliest(level->used + first, NULL, sets.ways);
+    if (RARELY(!oldest))
+        return data_level_use_set(level, address);
+    size_t way = first + (way_hint)(oldest - first);
+    level->starts[way] = start;
+    use_way(level, way);
+    *hint_for(level, address) = way;
+    return true;
+}
+
+static inline bool data_level_misses(struct data_level *level, uint64_t address)
+{
+    if (!is_hinted(level, address))
+        return data_level_search(level, address);
+    use_way(level, *hint_for(level, address));
+    return false;
+}
+
+// The first level of the TLB replaces its oldest entry, so a hit changes nothing. A line has a hint
+// in the first level of data only while its page is here, so one look serves both. The hints of a
+// page that leaves are parked, in case it comes back.
+enum { PAGE_HINTS = 1 << 12 };
 
 struct first_tlb {
-    struct tlb_entry *buckets[HINTS];
+    uint64_t hints[PAGE_HINTS];   // pages that are here, by their number
+    uint32_t present[PAGE_HINTS]; // how many are, likewise
+    uint64_t parked_for[PAGE_HINTS];
+    way_hint parked[HINTS];
     struct sets sets;
-    struct tlb_entry *entries;
+    uint64_t *pages;
     uint16_t *oldest; // at the first way of each set
 };
 
 void first_tlb_open(struct first_tlb *tlb, const struct shape *shape);
 void first_tlb_close(struct first_tlb *tlb);
-// Replaces an entry, whose hints in `data` go with it.
-struct tlb_entry *first_tlb_add(struct first_tlb *tlb, uint64_t page, struct first_level *data);
-
-static inline struct tlb_entry *first_tlb_find(const struct first_tlb *tlb, uint64_t page)
-{
-    struct tlb_entry *entry = tlb->buckets[page % HINTS];
-    while (entry && entry->page != page)
-        entry = entry->next;
-    return entry;
-}
+bool first_tlb_misses(struct first_tlb *tlb, uint64_t page, struct data_level *data);

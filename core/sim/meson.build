@@ -1,1 +1,4 @@
-sources += files('geometry.c', 'hierarchy.c', 'levels.c', 'passage.c', 'results.c', 'sim.c', 'unusual.c')
+sources += files(
+  'data.c', 'geometry.c', 'hierarchy.c', 'levels.c', 'passage.c', 'passage_builder.c', 'phrase.c',
+  'phrases.c', 'results.c', 'runs.c', 'sim.c', 'unusual.c',
+)

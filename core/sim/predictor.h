@@ -4,18 +4,16 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { COUNTER_BITS = 16, TARGET_BITS = 14, BITS_PER_TARGET = 4 };
 
 struct predictor {
-    uint8_t counters[1 << COUNTER_BITS]; // twice their values, of which 0 and 1 say "not taken"
+    uint8_t counters[1 << COUNTER_BITS];
     uint32_t targets[1 << TARGET_BITS];
-};
-
-// Apart from the tables, so that it can stay in registers.
-struct history {
-    uint64_t outcomes, path;
+    uint32_t history; // the last outcomes, of which 16 count
+    uint32_t path;    // the last targets
 };
 
 static inline uint32_t spread_address(uint64_t address, unsigned bits)
@@ -23,30 +21,42 @@ static inline uint32_t spread_address(uint64_t address, unsigned bits)
     return (uint32_t)(address * UINT32_C(0x9e3779b1)) >> (32 - bits);
 }
 
-// These take the branch's address within its module, spread over COUNTER_BITS.
-static inline uint64_t mispredicts_direction(struct predictor *predictor, struct history *history,
-                                             uint16_t branch, bool taken)
+// A block with no conditional branch takes the same steps, to no effect.
+enum direction { NOT_TAKEN, TAKEN, NO_OUTCOME };
+enum { RULE_WRONG = 1 << 5 };
+
+// A rule has a byte for each value of a counter, and a counter is kept as the shift that selects
+// it: in a tight loop each use waits for the last, and a shift is quicker than a look-up.
+static inline uint32_t rule_for(enum direction outcome)
 {
-    // By twice the counter, plus the outcome.
-    static const struct {
-        uint8_t following[8];
-        uint64_t wrong[8];
-    } rules = {{0, 2, 0, 4, 2, 6, 4, 6}, {0, 1, 0, 1, 1, 0, 1, 0}};
-    uint8_t *counter = &predictor->counters[(uint16_t)(branch ^ history->outcomes)];
-    size_t rule = (size_t)*counter + taken;
-    *counter = rules.following[rule];
-    history->outcomes = history->outcomes * 2 + taken;
-    return rules.wrong[rule];
+    enum { NEVER, SELDOM = 8, OFTEN = 16, ALWAYS = 24 };
+    static const union {
+        uint8_t next[4];
+        uint32_t all;
+    } rules[] = {
+        [NOT_TAKEN] = {{NEVER, NEVER, SELDOM | RULE_WRONG, OFTEN | RULE_WRONG}},
+        [TAKEN] = {{SELDOM | RULE_WRONG, OFTEN | RULE_WRONG, ALWAYS, ALWAYS}},
+        [NO_OUTCOME] = {{NEVER, SELDOM, OFTEN, ALWAYS}},
+    };
+    return rules[outcome].all;
 }
 
-static inline bool mispredicts_target(struct predictor *predictor, struct history *history,
-                                      uint16_t branch, uint64_t target)
+// A branch's counter is at `branch ^ history`, where `branch`, as below, is its address within its
+// module, spread over COUNTER_BITS. Returns RULE_WRONG or 0.
+static inline uint32_t predict_direction(struct predictor *predictor, size_t counter, uint32_t rule)
+{
+    uint32_t next = rule >> predictor->counters[counter] % RULE_WRONG;
+    predictor->counters[counter] = next;
+    return next & RULE_WRONG;
+}
+
+static inline bool mispredicts_target(struct predictor *predictor, uint32_t *path, uint16_t branch,
+                                      uint32_t target)
 {
     enum { SMALLEST_PAGE = 4096 };
-    uint32_t *entry = &predictor->targets[(branch ^ history->path) % (1 << TARGET_BITS)];
-    bool wrong = *entry != (uint32_t)target;
-    *entry = (uint32_t)target;
-    history->path =
-        history->path << BITS_PER_TARGET ^ spread_address(target % SMALLEST_PAGE, TARGET_BITS);
+    uint32_t *entry = &predictor->targets[(branch ^ *path) % (1 << TARGET_BITS)];
+    bool wrong = *entry != target;
+    *entry = target;
+    *path = *path << BITS_PER_TARGET ^ spread_address(target % SMALLEST_PAGE, TARGET_BITS);
     return wrong;
 }

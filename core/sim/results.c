@@ -26,60 +26,54 @@ void results_add_runs(struct cache_counts *counts, const struct access *access, 
         count_accesses(counts, access, runs);
 }
 
-static void move_thread_locals(struct passage *passage, uint64_t distance)
-{
-    for (size_t index = 0; index < passage->operand_count; index++)
-        if (passage_operands(passage)[index].access.thread_local)
-            passage->quick[index].displacement += distance;
-}
-
 void results_activate(struct sim_thread *thread, struct passage *passage)
 {
-    if (passage->active)
-        return;
     passage->active = true;
-    move_thread_locals(passage, thread->thread_base);
-    for (size_t index = 0; index < passage->operand_count; index++) {
-        struct operand *operand = &passage_operands(passage)[index];
-        operand->counts = counts_at(thread, passage, operand->offset);
+    struct operand *operands = passage_operands(thread->passages, passage);
+    for (size_t index = 0; index < passage->operand_count; index++)
+        operands[index].counts = counts_at(thread, passage, operands[index].offset);
+    struct brief *brief = &thread->passages->briefs[passage->number];
+    if (passage->line_count <= 2 && brief->words <= BRIEF_LABELS) {
+        brief->first_line = passage_lines(passage)[0];
+        brief->last_line = passage_lines(passage)[passage->line_count - 1];
     }
     VEC_PUSH(&thread->sim->active, passage);
 }
 
 static void collect(struct sim_thread *thread, struct passage *passage)
 {
-    for (size_t index = 0; passage->runs && index < passage->operand_count; index++)
-        results_add_runs(passage_operands(passage)[index].counts,
-                         &passage_operands(passage)[index].access, passage->runs);
-    if (passage->branch_misses) {
-        uint32_t last = passage->end - passage->start - passage->lengths[passage->instructions - 1];
-        counts_at(thread, passage, last)->branch_misses += passage->branch_misses;
-    }
-    passage->runs = passage->branch_misses = 0;
-    if (passage->active)
-        move_thread_locals(passage, -thread->thread_base);
+    struct brief *brief = &thread->passages->briefs[passage->number];
+    const struct operand *operands = passage_operands(thread->passages, passage);
+    int64_t runs = (int64_t)(brief->tally % TALLY_WRONG);
+    for (size_t index = 0; runs && index < passage->operand_count; index++)
+        results_add_runs(operands[index].counts, &operands[index].access, runs);
+    int64_t wrong = (int64_t)(brief->tally / TALLY_WRONG);
+    if (wrong)
+        counts_at(thread, passage, passage->size - passage->lengths[passage->instructions - 1])
+            ->branch_misses += wrong;
     for (size_t index = 0; index < passage->fetch_count; index++)
-        passage_fetches(passage)[index].counts = NULL;
+        passage->fetches[index].counts = NULL;
+    brief->tally = 0;
+    brief->first_line = brief->last_line = NO_CODE_LINE;
     passage->active = false;
-    passage->code_way = &no_way;
 }
 
 void results_mount(struct sim *sim, struct sim_thread *thread)
 {
     if (sim->mounted == thread)
         return;
+    if (sim->mounted)
+        phrases_collect(sim->mounted);
     VEC_EACH (passage, &sim->active)
         collect(sim->mounted, *passage);
-    sim->active.count = 0;
+    sim->active.count = sim->tallied = 0;
     sim->mounted = thread;
     if (thread)
-        VEC_PUSH(&sim->active, thread->last);
+        VEC_PUSH(&sim->active, thread->passages->all.items[thread->last]);
 }
 
 void sim_set_thread_base(struct sim_thread *thread, uint64_t base)
 {
-    if (thread->thread_base != base)
-        results_mount(thread->sim, NULL);
     thread->thread_base = base;
 }
 
@@ -154,10 +148,10 @@ struct sim_thread *sim_thread_new(struct sim *sim, struct passages *passages, ui
 {
     struct sim_thread *thread = NEW(struct sim_thread);
     hierarchy_open(&thread->hierarchy, &sim->geometry, &sim->ll, space);
-    thread->last = &no_passage;
+
     thread->sim = sim;
     thread->passages = passages;
-    passages->geometry = &sim->geometry;
+    passages_open(passages, &sim->geometry);
     return thread;
 }
 

@@ -1,5 +1,5 @@
-// The simulator of caches, TLBs and branch prediction. It follows each thread's records, and its
-// results do not depend on how the instructions were divided into passages.
+// The simulator of caches, TLBs and branch prediction. It follows what each thread feeds it, and
+// its results do not depend on how the instructions were divided into passages.
 #pragma once
 
 #include "sim/geometry.h"
@@ -16,15 +16,24 @@ void sim_finish(struct sim *sim);
 struct sim_thread *sim_thread_new(struct sim *sim, struct passages *passages, uint32_t space);
 void sim_thread_finish(struct sim_thread *thread, row_id row);
 
-// For the records that follow: registers_thread_base.
+// For the runs that follow: registers_thread_base.
 void sim_set_thread_base(struct sim_thread *thread, uint64_t base);
-// Records that do not count still pass through the caches and the predictor.
+// Runs that do not count still pass through the caches and the predictor.
 void sim_set_counting(struct sim_thread *thread, bool counting);
 
-// Follows the records that start before `end`, and returns the next.
-const uint64_t *sim_follow(struct sim_thread *thread, const uint64_t *record, const uint64_t *end);
-// Follows a record of which only `done` instructions ran. If the next has `begun` and is a string
-// instruction, that is followed as far as it got.
-void sim_follow_part(struct sim_thread *thread, const uint64_t *record, uint32_t done, bool begun);
-// Says where the last record led, when the next one may not start there.
+// The simulator reads this far past the last of several numbers, and past the last word.
+enum { NUMBERS_READ_AHEAD = 32, WORDS_READ_AHEAD = 1 };
+
+// Follows a run of each of these passages, at least one, and returns the words after theirs.
+const uint64_t *sim_follow(struct sim_thread *thread, const uint32_t *numbers, size_t count,
+                           const uint64_t *words);
+// Follows a run of only `done` instructions. If the next has `begun` and is a string instruction,
+// that is followed as far as it got.
+void sim_follow_part(struct sim_thread *thread, uint32_t number, const uint64_t *words,
+                     uint32_t done, bool begun);
+// Says where the last run led, when the next one may not start there.
 void sim_arrive(struct sim_thread *thread, remote_address address);
+
+// Makes a passage's words from its record, as copied code does.
+void sim_make_words(const struct sim_thread *thread, uint32_t number, uint64_t *record,
+                    uint64_t *words);

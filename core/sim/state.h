@@ -1,6 +1,6 @@
 // What the parts of the simulator share.
 //
-// Passages carry the counts of one thread at a time, the mounted one, so that following a record
+// Passages carry the counts of one thread at a time, the mounted one, so that following a run
 // takes no look-up.
 #pragma once
 
@@ -20,6 +20,7 @@ struct sim {
     struct lower_level ll;
     struct sim_thread *mounted;
     VEC(struct passage *) active; // those with counts of the mounted thread
+    uint64_t tallied;             // runs, since it was mounted
     struct results pooled;        // of the threads that the table had no room to keep apart
     int64_t unknown_accesses;
 };
@@ -27,17 +28,15 @@ struct sim {
 struct sim_thread {
     struct hierarchy hierarchy;
     struct predictor predictor;
-    struct history history;
-    struct passage *last; // whose branch has yet to be predicted
+
+    uint32_t last; // the passage whose branch has yet to be predicted
     uint64_t thread_base;
     bool counting;
     struct cache_counts discarded;
     struct sim *sim;
-    const struct passages *passages;
+    struct passages *passages;
     struct results results;
 };
-
-extern struct passage no_passage; // for `last`
 
 // results.c
 
@@ -46,7 +45,7 @@ struct cache_counts *counts_at(struct sim_thread *thread, const struct passage *
                                uint32_t offset);
 // Makes the thread, or none, the mounted one.
 void results_mount(struct sim *sim, struct sim_thread *thread);
-// Readies a passage for the mounted thread, unless it is ready.
+// Readies a passage for the mounted thread.
 void results_activate(struct sim_thread *thread, struct passage *passage);
 // Counts `runs` of an operand, unless the number of its accesses varies.
 void results_add_runs(struct cache_counts *counts, const struct access *access, int64_t runs);
@@ -57,8 +56,14 @@ static inline void count_accesses(struct cache_counts *counts, const struct acce
     *(access->writes ? &counts->writes : &counts->reads) += number;
 }
 
+// phrases.c
+
+// Brings the times of the thread's lines of code up to date, before one is replaced.
+void phrases_cool(struct sim_thread *thread);
+// Moves what its phrases have counted to the tallies of their passages.
+void phrases_collect(struct sim_thread *thread);
+
 // unusual.c
 
-// Simulates any operand of a passage.
-void follow_operand(struct sim_thread *thread, const struct passage *passage, size_t index,
-                    const uint64_t *record);
+// Simulates the operands of an instruction that is fed registers, given the first and its words.
+void follow_raw(struct sim_thread *thread, const struct operand *operand, const uint64_t *words);

@@ -1,4 +1,5 @@
-// Works out the accesses of an operand in any form.
+// Works out the accesses of an operand in any form, from the registers in a record.
+#include <string.h>
 #include <sys/param.h>
 
 #include "sim/state.h"
@@ -36,6 +37,11 @@ static void follow_masked(struct sim_thread *thread, const struct access *access
                           const uint64_t *record, struct cache_counts *counts)
 {
     unsigned first = 0, end = access->elements;
+    uint64_t bits = record[access->mask] & UINT64_MAX >> (64 - end);
+    if (access->mask_stride == 1 && bits) { // as the C library's string functions have it
+        first = __builtin_ctzll(bits);
+        end = 64 - __builtin_clzll(bits);
+    }
     while (first < end && !is_enabled(access, record, first))
         first++;
     while (first < end && !is_enabled(access, record, end - 1))
@@ -96,29 +102,46 @@ static void follow_strings(struct sim_thread *thread, const struct operand *oper
         count_accesses(counts, &operands[index].access, elements);
 }
 
-void follow_operand(struct sim_thread *thread, const struct passage *passage, size_t index,
-                    const uint64_t *record)
+static void follow_operand(struct sim_thread *thread, const struct operand *operand,
+                           const uint64_t *record)
 {
-    const struct operand *operand = &passage_operands(passage)[index];
-    struct cache_counts *counts = operand->counts;
     const struct access *access = &operand->access;
-    switch (access->form) {
-    case ACCESS_PLAIN:
-        return hierarchy_access(&thread->hierarchy, indexed_address(thread, access, record, 0),
-                                access->size, counts);
-    case ACCESS_MASKED:
-        return follow_masked(thread, access, record, counts);
-    case ACCESS_GATHER:
-        return follow_gather(thread, access, record, counts);
-    case ACCESS_STRING:
-        if (!index || operand[-1].instruction != operand->instruction) {
-            bool paired = index + 1 < passage->operand_count &&
-                          operand[1].instruction == operand->instruction &&
-                          operand[1].access.form == ACCESS_STRING;
-            follow_strings(thread, operand, 1 + paired, record, counts);
-        }
-        return;
-    case ACCESS_UNKNOWN:
+    if (access->form == ACCESS_PLAIN)
+        hierarchy_access(&thread->hierarchy, indexed_address(thread, access, record, 0),
+                         access->size, operand->counts);
+    else if (access->form == ACCESS_MASKED)
+        follow_masked(thread, access, record, operand->counts);
+    else if (access->form == ACCESS_GATHER)
+        follow_gather(thread, access, record, operand->counts);
+    else
         thread->sim->unknown_accesses += thread->counting;
+}
+
+void follow_raw(struct sim_thread *thread, const struct operand *operand, const uint64_t *words)
+{
+    const uint64_t *record = words - operand->raw_first;
+    for (const struct operand *end = operand + operand->series; operand < end;) {
+        size_t strings = 0;
+        while (operand + strings < end && operand[strings].access.form == ACCESS_STRING)
+            strings++;
+        if (strings)
+            follow_strings(thread, operand, strings, record, operand->counts);
+        else
+            follow_operand(thread, operand, record);
+        operand += MAX(strings, 1);
     }
+}
+
+void sim_make_words(const struct sim_thread *thread, uint32_t number, uint64_t *record,
+                    uint64_t *words)
+{
+    const struct passage *passage = thread->passages->all.items[number];
+    const struct operand *operand = passage_operands(thread->passages, passage);
+    record[THREAD_BASE_WORD] = thread->thread_base;
+    for (const struct operand *end = operand + passage->operand_count; operand < end; operand++)
+        if (operand->raw_count)
+            memcpy(words + operand->word, record + operand->raw_first,
+                   operand->raw_count * sizeof *words);
+        else
+            words[operand->word] = indexed_address(thread, &operand->access, record, 0);
 }

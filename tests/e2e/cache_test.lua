@@ -163,7 +163,8 @@ for first = 0, 23, 6 do
   t.test(("inline simulates random programs %d to %d as step does"):format(first, first + 5),
     function()
       for seed = first, first + 5 do
-        check_engines_agree(t.program("random_" .. seed), { "inline" })
+        local long_lines = seed % 2 == 1 and "--l1d 64,1,64 --l2 128,2,64" or nil
+        check_engines_agree(t.program("random_" .. seed), { "inline" }, 0, long_lines)
       end
     end)
 end

@@ -7,6 +7,7 @@ unit_tests = [
   'map',
   'modules',
   'profile_file',
+  'sim',
 ]
 foreach name : unit_tests
   test_targets += executable(name + '_test', name + '_test.c', dependencies: [core, cmocka],

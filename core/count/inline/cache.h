@@ -137,7 +137,8 @@ struct lane {
     struct span *span; // that the trace has got to
     uint32_t end;      // of that
     const uint8_t *feed;
-    uint64_t feed_offset; // of the next record to simulate
+    uint64_t feed_offset;       // of the next number to simulate
+    const uint64_t *feed_words; // its words
 
     struct map moves; // by block: how often the thread was put there, less taken from there
 };

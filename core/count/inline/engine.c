@@ -101,6 +101,7 @@ static bool enter(struct counted_thread *thread, struct region *region, struct s
     struct registers *registers = thread_change_registers(thread->thread);
     lane->memory->program_value = registers_lane(registers);
     simulate_refresh(thread);
+    lane->memory->stage[THREAD_BASE_WORD] = registers_thread_base(registers);
     registers_set_lane(registers, lane->remote);
     registers_set_pc(registers, block->code.address);
     thread->thread->resume = RESUME_RUN;

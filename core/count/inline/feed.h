@@ -1,7 +1,7 @@
-// With the cache collector, each block is a passage, and writes its record to the thread's feed:
-// a ring of chunks that the tracer simulates while the program runs.
+// With the cache collector, each block is a passage, and writes its number and its words to the
+// thread's feed: a ring of chunks that the tracer simulates while the program runs.
 //
-// The record is written in one go, near the end of the block. A register that will have changed by
+// They are written in one go, near the end of the block. A register that will have changed by
 // then is staged in the lane first. This code comes before an instruction, as its prelude, and
 // leaves every register as it was.
 #pragma once
@@ -26,10 +26,11 @@ struct source {
 };
 
 struct feed_plan {
-    uint32_t header;
-    uint16_t written_at;    // the instruction in whose prelude the record is written
+    uint32_t number;
+    uint16_t written_at;    // the instruction in whose prelude the feed is written
     uint16_t after_writing; // the rest of that prelude, in bytes
-    uint16_t *preludes;     // their sizes, up to the end of the body
+    uint8_t source_count;
+    uint16_t *preludes; // their sizes, up to the end of the body
     struct source sources[];
 };
 
@@ -43,9 +44,9 @@ static inline uint32_t prelude_size(const struct block *block, uint32_t instruct
 size_t feed_size(const struct cache *cache);
 // The feed goes in that much of the lane's piece, from `offset` on.
 void feed_open(struct lane *lane, size_t offset);
-// Simulates the chunks that are full, or only the first. Returns whether there was any.
+// Simulates the chunks that are full, or only the first few. Returns whether there was any.
 bool feed_read(struct lane *lane, bool all);
-// With regions the log leads, since only it tells which records count. It gives these cursors.
+// With regions the log leads, since only it tells which runs count. It gives these cursors.
 void feed_read_to(struct lane *lane, remote_address cursor);
 // The thread's `outside` has changed there, on its way to `target`.
 void feed_cross(struct lane *lane, remote_address cursor, remote_address target);

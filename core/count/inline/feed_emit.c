@@ -66,7 +66,8 @@ static void write_record(struct feeder *feeder)
     for (size_t word = 0; word < RECORD_WORDS; word++)
         names[word] = feeder->sources[word].staged_at == STILL_HELD ? feeder->sources[word].name
                                                                     : NO_REGISTER;
-    emit_record(feeder->emitter, passage_header(&feeder->builder), names, feeder->builder.words);
+    emit_feed(feeder->emitter, passage_number(&feeder->builder), feeder->builder.words,
+              feeder->builder.word_count, names);
     const uint8_t *written = feeder->emitter->code.next;
     emit_give_back(feeder->emitter);
     feeder->written = true;
@@ -104,12 +105,13 @@ void feeder_add(struct feeder *feeder, struct original instruction)
     end_prelude(feeder, start);
 }
 
-static struct feed_plan *keep_plan(const struct feeder *feeder, uint32_t header)
+static struct feed_plan *keep_plan(const struct feeder *feeder, uint32_t number)
 {
-    size_t sources = record_words(header) * sizeof *feeder->sources;
+    size_t sources = feeder->builder.record_words * sizeof *feeder->sources;
     size_t preludes = (feeder->block->body_instructions + 1) * sizeof *feeder->preludes;
     struct feed_plan *plan = pool_allocate(&feeder->cache->pool, sizeof *plan + sources + preludes);
-    *plan = (struct feed_plan){header, feeder->written_at, feeder->after_writing, NULL};
+    *plan = (struct feed_plan){number, feeder->written_at, feeder->after_writing,
+                               feeder->builder.record_words, NULL};
     plan->preludes =
         memcpy(mempcpy(plan->sources, feeder->sources, sources), feeder->preludes, preludes);
     return plan;
@@ -128,5 +130,5 @@ void feeder_finish(struct feeder *feeder, const struct original *last)
     end_prelude(feeder, start);
     block->body_end = emit_here(feeder->emitter).address - block->code.address;
     block->feed = keep_plan(
-        feeder, passage_finish(&feeder->builder, last ? block->span->ending : ENDS_NONE)->header);
+        feeder, passage_finish(&feeder->builder, last ? block->span->ending : ENDS_NONE)->number);
 }

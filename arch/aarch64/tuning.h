@@ -1,0 +1,4 @@
+#pragma once
+
+// Every CPU has what the functions so marked could use.
+#define TUNED

@@ -1,0 +1,43 @@
+// Runs are followed a batch at a time: their conditional branches and code first, and then their
+// data and indirect branches. While all hits, no step takes a branch that depends on what the
+// program did: the real CPU would mispredict it, and that costs more than the work.
+#pragma once
+
+#include "sim/phrase.h"
+
+enum { BATCH = 36 * PHRASE_RUNS };
+
+struct batch {
+    struct sim_thread *thread;
+    const uint32_t *numbers;
+    const uint64_t *words;
+    size_t labelled, followed; // words
+    size_t indirect_count;
+    uint8_t indirects[BATCH + PHRASE_NUMBERS]; // the runs that end in one
+    word_label labels[BATCH * MOST_PASSAGE_WORDS + 1];
+};
+_Static_assert(BATCH <= UINT8_MAX, "a byte can number the runs");
+
+// runs.c. These take `count` runs, from the one at `first` on.
+
+// Tallies them. Each is told where it led by the number after it.
+void follow_branches(struct batch *batch, size_t first, size_t count);
+// Fetches their code, and labels their words.
+void follow_code(struct batch *batch, size_t first, size_t count);
+// The same, for the first instructions of one run.
+void follow_code_partly(struct batch *batch, uint32_t number, uint32_t instructions);
+void follow_indirects(struct batch *batch);
+
+// phrases.c
+
+// Does what follow_branches and follow_code would, for some of the batch's first `runs`. Returns
+// how many.
+size_t follow_phrases(struct batch *batch, size_t runs);
+
+// data.c
+
+// Simulates the first operands of those that share a word.
+void follow_series(struct sim_thread *thread, const struct operand *first, size_t count,
+                   uint64_t word);
+// Simulates the labelled words before `end`.
+void follow_data(struct batch *batch, size_t end);

@@ -1,0 +1,95 @@
+// Follows the words of a batch. Nearly all hit in the first level.
+#include "sim/batch.h"
+
+enum { STRIDE = 8, READ_AHEAD = 256 }; // words
+
+static inline const struct operand *operand_of(const struct batch *batch, size_t word)
+{
+    return &batch->thread->passages->operands.items[batch->labels[word] >> OPERAND_SHIFT];
+}
+
+void follow_series(struct sim_thread *thread, const struct operand *first, size_t count,
+                   uint64_t word)
+{
+    uint64_t base = word - first[first->series - 1].access.displacement;
+    for (const struct operand *operand = first; operand < first + count; operand++)
+        hierarchy_access(&thread->hierarchy, base + operand->access.displacement,
+                         operand->access.size, operand->counts);
+}
+
+// Returns how many words it has followed.
+APART static size_t follow_any(struct batch *batch, size_t word)
+{
+    const struct operand *operand = operand_of(batch, word);
+    if (operand->raw_count)
+        follow_raw(batch->thread, operand, batch->words + word);
+    else
+        follow_series(batch->thread, operand, operand->series, batch->words[word]);
+    return MAX(operand->raw_count, 1);
+}
+
+// Likewise, and quickly where an access lies in one line. `sets` are L1D's.
+INLINED size_t follow_unhinted(struct batch *batch, struct hierarchy *hierarchy, struct sets sets,
+                               size_t word)
+{
+    uint64_t address = batch->words[word] & UNTAGGED;
+    if (RARELY(address % (1U << sets.line_bits) >= (uint8_t)batch->labels[word]) ||
+        RARELY(!hierarchy->lines_grow) || RARELY(batch->labels[word] & IS_SERIES))
+        return follow_any(batch, word);
+    if (RARELY(!is_page_hinted(hierarchy, address))) {
+        if (RARELY(hierarchy_translate(hierarchy, address)))
+            operand_of(batch, word)->counts->dtlb_misses++;
+        if (is_hinted(&hierarchy->l1d, address)) {
+            use_way(&hierarchy->l1d, *hint_for(&hierarchy->l1d, address));
+            return 1;
+        }
+    }
+    if (search_sets(&hierarchy->l1d, sets, address))
+        hierarchy_add_miss(hierarchy, address, 0, operand_of(batch, word)->counts, DATA_MISS);
+    return 1;
+}
+
+// Returns the first word from `next` on that is no hit.
+INLINED size_t follow_hits(struct data_level *l1d, const struct batch *batch, size_t next)
+{
+    const uint64_t *words = batch->words, *starts = l1d->starts;
+    uint64_t *used = l1d->used;
+    for (uint64_t clock = l1d->clock;; next += STRIDE, clock += (uint64_t)STRIDE * TICK) {
+        __builtin_prefetch(words + next + READ_AHEAD); // from the core that wrote them
+#pragma GCC unroll 8
+        for (size_t turn = 0; turn < STRIDE; turn++) {
+            uint64_t address = words[next + turn];
+            size_t way = *hint_for(l1d, address);
+            if (RARELY(address - starts[way] >= (uint8_t)batch->labels[next + turn])) {
+                l1d->clock = clock + (uint64_t)STRIDE * TICK;
+                return next + turn;
+            }
+            used[way] = clock + way + (turn + 1) * TICK;
+        }
+    }
+}
+
+INLINED void follow_words(struct batch *batch, size_t end, struct sets sets)
+{
+    struct hierarchy *hierarchy = &batch->thread->hierarchy;
+    word_label after = batch->labels[end];
+    batch->labels[end] = 0; // which no access hits with
+    size_t next = batch->followed;
+    while ((next = follow_hits(&hierarchy->l1d, batch, next)) < end)
+        next += follow_unhinted(batch, hierarchy, sets, next);
+    batch->labels[end] = after;
+    batch->followed = end;
+}
+
+TUNED void follow_data(struct batch *batch, size_t end)
+{
+    // The usual shapes get code of their own.
+    const struct sets *sets = &batch->thread->hierarchy.l1d.sets;
+    bool usual = sets->count == 64 && sets->line_bits == 6;
+    if (usual && sets->ways == 12)
+        follow_words(batch, end, (struct sets){64, 12, 6});
+    else if (usual && sets->ways == 8)
+        follow_words(batch, end, (struct sets){64, 8, 6});
+    else
+        follow_words(batch, end, *sets);
+}

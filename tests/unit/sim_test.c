@@ -1,0 +1,166 @@
+#include "unit.h"
+
+#include <string.h>
+
+#include "sim/phrase.h"
+
+enum {
+    BLOCKS = 48,
+    LONGEST = 12,
+    LENGTH = 4,
+    CODE = 0x10000,
+    DATA = 0x900000,
+    RUNS = 60000,
+    SPELL = 6000
+};
+static const uint8_t lengths[LONGEST] = {4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4};
+
+struct random_block {
+    remote_address start;
+    unsigned instructions, taken; // the block that its branch leads to
+    enum ending ending;
+    uint8_t bytes[LONGEST][LENGTH];
+    struct passage *whole, *singles[LONGEST];
+};
+
+// One simulator takes whole blocks, many at a time. The other takes an instruction at a time.
+struct side {
+    struct sim *sim;
+    struct passages passages;
+    struct sim_thread *thread;
+};
+
+// A load of 8 bytes at an offset from one register, or else a no-op.
+static void encode(uint8_t *bytes, bool loads, unsigned words)
+{
+    uint32_t x86_64 = loads ? 0x00438b48 | words * 8 << 24 : 0x00401f0f;
+    uint32_t aarch64 = loads ? 0xf9400020 | words << 10 : 0xd503201f;
+    memcpy(bytes, (int)LONGEST_INSTRUCTION == LENGTH ? &aarch64 : &x86_64, LENGTH);
+}
+
+static struct passage *add_passage(struct side *side, const struct random_block *block,
+                                   unsigned first, unsigned end)
+{
+    remote_address start = block->start + (uint64_t)first * LENGTH;
+    struct passage_builder builder;
+    passage_begin(&builder, &side->passages, start, (struct place){NULL, start}, lengths);
+    for (unsigned index = first; index < end; index++)
+        passage_add(&builder, block->bytes[index]);
+    return passage_finish(&builder, end == block->instructions ? block->ending : ENDS_NONE);
+}
+
+static void make_blocks(struct random_block *blocks, struct side *sides, uint64_t *seed)
+{
+    static const enum ending endings[] = {ENDS_BRANCH, ENDS_BRANCH, ENDS_NONE, ENDS_INDIRECT_JUMP};
+    remote_address start = CODE;
+    for (unsigned number = 0; number < BLOCKS; number++) {
+        struct random_block *block = &blocks[number];
+        *block = (struct random_block){start, 1 + next_random(seed) % LONGEST,
+                                       number - next_random(seed) % MIN(number + 1, 4),
+                                       .ending = endings[next_random(seed) % 4]};
+        unsigned words = next_random(seed) % 16, step = next_random(seed) % 5 - 2;
+        for (unsigned index = 0; index < block->instructions; index++) {
+            encode(block->bytes[index], next_random(seed) % 4, (words += step) % 16);
+            block->singles[index] = add_passage(&sides[1], block, index, index + 1);
+        }
+        block->whole = add_passage(&sides[0], block, 0, block->instructions);
+        start += (uint64_t)block->instructions * LENGTH;
+    }
+}
+
+// Returns the end of the words.
+static uint64_t *make_words(struct side *side, const struct passage *passage, uint64_t base,
+                            uint64_t *words)
+{
+    uint64_t record[RECORD_WORDS] = {[FIRST_CAPTURED_WORD] = base};
+    sim_make_words(side->thread, passage->number, record, words);
+    return words + side->passages.briefs[passage->number].words;
+}
+
+// Stays for a spell among a few blocks. On a regular walk, every phrase is soon known.
+static void run_blocks(const struct random_block *blocks, struct side *sides, bool regular,
+                       uint64_t *seed)
+{
+    static uint32_t numbers[RUNS + NUMBERS_READ_AHEAD];
+    static uint64_t words[RUNS * LONGEST + WORDS_READ_AHEAD];
+    uint64_t *end = words, single[1 + WORDS_READ_AHEAD] = {0};
+    for (unsigned run = 0, at = 0, chosen = 0; run < RUNS; run++) {
+        const struct random_block *block = &blocks[at];
+        uint64_t base = DATA + next_random(seed) % (run % 16 ? 512 : 1 << 16);
+        numbers[run] = block->whole->number;
+        end = make_words(&sides[0], block->whole, base, end);
+        for (unsigned index = 0; index < block->instructions; index++) {
+            make_words(&sides[1], block->singles[index], base, single);
+            sim_follow(sides[1].thread, &block->singles[index]->number, 1, single);
+        }
+        unsigned lowest = run / SPELL * 2, turn = (run + 1) % PHRASE_RUNS;
+        if (turn == 0)
+            chosen = lowest + next_random(seed) % 4;
+        at = block->ending != ENDS_NONE && next_random(seed) % 4 ? block->taken : at + 1;
+        at = regular ? (turn ? chosen : 0) : at < lowest + 8 ? at : lowest;
+    }
+    const uint64_t *next = words;
+    for (size_t done = 0, count; done < RUNS; done += count) {
+        count = (1 + next_random(seed) % 500) * (regular ? PHRASE_RUNS : 1);
+        count = MIN(count, RUNS - done);
+        next = sim_follow(sides[0].thread, numbers + done, count, next);
+    }
+    assert_ptr_equal(next, end);
+}
+
+static struct geometry random_geometry(uint64_t *seed)
+{
+    struct geometry geometry;
+    for (int level = 0; level < LEVEL_COUNT; level++) {
+        uint32_t ways = 1 + next_random(seed) % (next_random(seed) % 2 ? 12 : 3),
+                 sets = 1 + next_random(seed) % 3;
+        uint32_t line_size = level >= LEVEL_DTLB1 ? 4096 : 16 << next_random(seed) % 4;
+        geometry.levels[level] =
+            (struct shape){(uint64_t)ways * sets, ways, line_size, ORIGIN_OPTION};
+    }
+    return geometry;
+}
+
+UNIT_TEST(phrases_and_series_count_as_their_instructions_do)
+{
+    size_t phrases = 0;
+    for (uint64_t round = 1; round <= 40; round++) {
+        uint64_t seed = round * 0x1234567;
+        struct profile *profile = profile_new();
+        struct geometry geometry = random_geometry(&seed);
+        struct side sides[2] = {0};
+        for (struct side *side = sides; side < sides + 2; side++) {
+            side->sim = sim_new(&geometry, profile);
+            side->thread = sim_thread_new(side->sim, &side->passages, 1);
+            sim_set_counting(side->thread, true);
+        }
+        struct random_block blocks[BLOCKS];
+        make_blocks(blocks, sides, &seed);
+        run_blocks(blocks, sides, round % 2, &seed);
+        results_mount(sides[0].sim, NULL);
+        results_mount(sides[1].sim, NULL);
+
+        for (const struct random_block *block = blocks; block < blocks + BLOCKS; block++)
+            for (unsigned index = 0; index < block->instructions; index++)
+                assert_memory_equal(counts_at(sides[0].thread, block->whole, index * LENGTH),
+                                    counts_at(sides[1].thread, block->singles[index], 0),
+                                    sizeof(struct cache_counts));
+        phrases += sides[0].passages.book.count;
+        for (struct side *side = sides; side < sides + 2; side++) {
+            map_free(&side->thread->results.by_place); // which has no module to be saved under
+            sim_thread_finish(side->thread, 0);
+            sim_finish(side->sim);
+            passages_free(&side->passages);
+        }
+        profile_free(profile);
+    }
+    assert_in_range(phrases, 100, 10000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(phrases_and_series_count_as_their_instructions_do),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
