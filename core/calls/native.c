@@ -9,9 +9,10 @@
 #include "calls/locks.h"
 #include "calls/watched.h"
 #include "heap/heap.h"
+#include "probe/stop_cost.h"
 #include "probe/stub_clock.h"
 
-enum { WRAPPED_RESOLUTION_NS = 40, MOST_STACK_BYTES = 4096, RECENT_STOPS = 9 };
+enum { WRAPPED_RESOLUTION_NS = 40, MOST_STACK_BYTES = 4096 };
 
 struct native_entry {
     struct hook hook;
@@ -44,8 +45,7 @@ struct native_run {
     struct pool pool;
     uint64_t serial;
     struct instant start;
-    uint64_t stop_costs[RECENT_STOPS];
-    size_t stops_measured;
+    struct stop_cost stop_cost;
     bool misses_locks;
     struct heap *heap; // or NULL
 };
@@ -65,20 +65,6 @@ static struct native_thread *native_of(struct native_run *run, struct thread *th
 static int64_t ns_in(const struct native_run *run, int64_t ticks)
 {
     return (int64_t)((double)ticks * ns_per_tick(run->start, instant_now()));
-}
-
-static int by_size(const void *left, const void *right)
-{
-    return (*(uint64_t *)left > *(uint64_t *)right) - (*(uint64_t *)left < *(uint64_t *)right);
-}
-
-// The median of the last few.
-static uint64_t stop_cost(const struct native_run *run)
-{
-    uint64_t sorted[RECENT_STOPS];
-    size_t count = MIN(run->stops_measured, RECENT_STOPS);
-    qsort(memcpy(sorted, run->stop_costs, sizeof sorted), count, sizeof *sorted, by_size);
-    return sorted[count / 2];
 }
 
 static void read_faults(struct thread *thread, int64_t totals[METRIC_COUNT])
@@ -136,7 +122,7 @@ static void note_resolution(struct native_run *run, struct watched *watched, int
 // The thread's clock stops when the thread did, as near as the tracer can tell.
 static void stop_clock(struct native_run *run, struct call_memory *memory, uint64_t now)
 {
-    memory->stopped_at = now - stop_cost(run);
+    memory->stopped_at = now - run->stop_cost.typical;
 }
 
 static void restart_clock(struct call_memory *memory)
@@ -202,9 +188,9 @@ static void await_return(struct native_run *run, struct thread *thread, struct h
                          uint64_t now)
 {
     struct native_thread *native = native_of(run, thread);
-    run->stop_costs[run->stops_measured++ % RECENT_STOPS] = now - native->resumed_at;
+    stop_cost_add(&run->stop_cost, now - native->resumed_at);
     native->waiting->watched->resolution_ns = 0;
-    note_resolution(run, native->waiting->watched, ns_in(run, (int64_t)stop_cost(run)) / 2);
+    note_resolution(run, native->waiting->watched, ns_in(run, (int64_t)run->stop_cost.typical) / 2);
     probe_await_return(thread, hook, native->waiting);
     native->waiting = NULL;
     restart_clock(native->memory);

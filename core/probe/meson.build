@@ -6,6 +6,7 @@ sources += files(
   'probe.c',
   'returns.c',
   'rooms.c',
+  'stop_cost.c',
   'thread_memory.c',
 )
 stub_sources += files('stub_runtime.c')

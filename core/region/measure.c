@@ -134,8 +134,8 @@ static void time_passes(struct measurement *measurement)
     for (row_id region = 1; region <= run.regions->names.count; region++) {
         struct region_row *row = PROFILE_ROW(run.regions->profile, regions, region);
         row->timed_by_stops = native_has_used_stops(native, region);
-        row->probe_ns =
-            llround((double)(row->timed_by_stops ? plan.costs.stop : plan.costs.stub) * scale);
+        row->probe_ns = llround(
+            (double)(row->timed_by_stops ? native_stop_cost(native) : plan.costs.stub) * scale);
     }
     native_free(native);
 }

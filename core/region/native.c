@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "probe/stop_cost.h"
 #include "probe/stub_clock.h"
 #include "sample/thread_times.h"
 
@@ -13,6 +14,8 @@ struct watched_thread {
     bool shared; // `watch` is the memory of its stubs
     struct counters counters;
     VEC(struct counter_reading) starts; // by region, then by counter
+    bool coming_back, came_back;        // straight to an entry, to show what a stop costs
+    uint64_t resumed_at;
 };
 
 struct watched_region {
@@ -37,6 +40,8 @@ struct native {
     struct watched_region regions[REGION_LIMIT];
     struct counters of_all_threads;
     struct heap_figures of_ended_threads;
+    struct stop_cost stop_cost;
+    uint64_t sum_of_stop_costs; // as they stood after each measurement
 };
 
 // What the tracer reads when a thread stops at a boundary.
@@ -171,10 +176,16 @@ static void on_resumed(void *context, struct thread *thread, uint64_t clock)
 {
     struct native *native = context;
     struct watched_thread *watched = *probe_thread_data(&native->client, thread);
+    if (watched->came_back) {
+        stop_cost_add(&native->stop_cost, clock - watched->resumed_at);
+        native->sum_of_stop_costs += native->stop_cost.typical;
+    }
+    watched->came_back = false;
+    watched->resumed_at = stub_clock();
     if (watched->watch->busy)
         return;
     watched->watch->faults_time = 0; // what is taken off is too rough to go by
-    watched->watch->stolen += native->plan.costs.stop + (stub_clock() - clock);
+    watched->watch->stolen += native->stop_cost.typical + (watched->resumed_at - clock);
 }
 
 static struct region_watch *region_watch_of(const struct boundary_hook *at, struct thread *thread)
@@ -217,10 +228,23 @@ static bool recurses_alone(const struct native *native, row_id region)
     return name->reentered && !name->has_many_threads;
 }
 
+// A pass that is timed starts with a stop that does nothing else.
+static bool comes_back(struct boundary_hook *at, struct thread *thread)
+{
+    struct watched_thread *watched = *probe_thread_data(&at->native->client, thread);
+    if (!at->native->plan.costs.stop || region_watch_of(at, thread)->nesting.open)
+        return false;
+    watched->came_back = watched->coming_back;
+    watched->coming_back = !watched->coming_back;
+    if (watched->coming_back)
+        probe_hit_again(thread);
+    return watched->coming_back;
+}
+
 static void on_entry(struct hook *hook, struct thread *thread)
 {
     struct boundary_hook *at = hook->context;
-    if (gives_up(at, thread))
+    if (gives_up(at, thread) || comes_back(at, thread))
         return;
     struct stop stop = begin_stop(at->native, thread, at->boundary.region);
     if (!region_watch_of(at, thread)->nesting.open) {
@@ -409,6 +433,7 @@ struct native *native_attach(struct probes *probes, const struct native_plan *pl
     struct native *native = NEW(struct native);
     native->plan = *plan;
     native->start = instant_now();
+    native->stop_cost.typical = plan->costs.stop;
     native->plan.stops_only |= plan->counters || (plan->heap && plan->regions->all_threads);
     native->client =
         (struct probe_client){.context = native,
@@ -450,6 +475,12 @@ bool native_catch_up(struct native *native, pid_t tid, uint64_t clock)
 struct heap_figures native_heap_total(const struct native *native)
 {
     return native->of_ended_threads;
+}
+
+uint64_t native_stop_cost(const struct native *native)
+{
+    size_t measured = native->stop_cost.measured;
+    return measured ? native->sum_of_stop_costs / measured : native->stop_cost.typical;
 }
 
 bool native_has_used_stops(const struct native *native, row_id region)

@@ -47,4 +47,6 @@ bool native_catch_up(struct native *native, pid_t tid, uint64_t clock);
 
 // The sums over the threads that have ended.
 struct heap_figures native_heap_total(const struct native *native);
+// The mean of what has been taken off for a stop.
+uint64_t native_stop_cost(const struct native *native);
 bool native_has_used_stops(const struct native *native, row_id region);
