@@ -119,7 +119,8 @@ bool data_level_search(struct data_level *level, uint64_t address);
 
 static inline way_hint *hint_for(struct data_level *level, uint64_t address)
 {
-    return &level->hints[(address >> HINT_BITS) % HINTS];
+    // A rotation needs no copy of the address where there is rorx.
+    return &level->hints[(address >> HINT_BITS | address << (64 - HINT_BITS)) % HINTS];
 }
 
 static inline bool is_hinted(struct data_level *level, uint64_t address)
