@@ -108,14 +108,18 @@ bool emit_redirect(struct emitter *emitter, struct jump jump, struct relocated t
 struct relocated emit_stub(struct emitter *emitter, uint32_t link, struct jump exit);
 void emit_stub_code(struct emitter *stub, uint32_t site, struct relocated exit);
 
+// A real call, so that the CPU will predict a return to the code that follows it. Where it leads,
+// its return address must be dropped, and the program's set.
+struct jump emit_call(struct emitter *emitter);
+void emit_drop_return_address(struct emitter *emitter);
 void emit_set_return_address(struct emitter *emitter, remote_address address);
 
 // These go to a pad. The return logs `number` unless that is NULL, with the stack pointer short by
-// CALL_PUSHES.
+// CALL_PUSHES. An indirect branch takes two steps, between which a call can go.
 void emit_return(struct emitter *emitter, struct original instruction, struct shortcuts shortcuts,
                  const uint32_t *number);
-void emit_indirect(struct emitter *emitter, struct original instruction, bool call,
-                   struct shortcuts shortcuts);
+void emit_indirect_target(struct emitter *emitter, struct original instruction);
+void emit_indirect_jump(struct emitter *emitter, struct shortcuts shortcuts);
 // A pad lets through only the branch that it is for. Registers are still borrowed after it.
 void emit_pad(struct emitter *emitter, uint32_t site, remote_address target);
 size_t emit_shortcut_index(uint32_t site, remote_address target);

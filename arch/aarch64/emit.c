@@ -195,6 +195,17 @@ static void load_address(struct emitter *emitter, unsigned to, uint64_t address)
         load_constant(emitter, to, address);
 }
 
+struct jump emit_call(struct emitter *emitter)
+{
+    emitter->borrowed = false;
+    return open_branch(emitter, OP_BL);
+}
+
+void emit_drop_return_address(struct emitter *emitter)
+{
+    (void)emitter; // it is only in a register
+}
+
 void emit_set_return_address(struct emitter *emitter, remote_address address)
 {
     load_address(emitter, LINK_REGISTER, address);
@@ -225,7 +236,7 @@ static void take_shortcut(struct emitter *emitter, struct shortcuts shortcuts)
 {
     load_constant(emitter, X17, shortcuts.table);
     load_element(emitter, X17, X17, X16);
-    branch_to_register(emitter, X17);
+    (shortcuts.site == RETURN_SITE ? return_to_register : branch_to_register)(emitter, X17);
     after_leaving(emitter);
 }
 
@@ -241,16 +252,19 @@ void emit_return(struct emitter *emitter, struct original instruction, struct sh
     take_shortcut(emitter, shortcuts);
 }
 
-void emit_indirect(struct emitter *emitter, struct original instruction, bool call,
-                   struct shortcuts shortcuts)
+void emit_indirect_target(struct emitter *emitter, struct original instruction)
 {
     unsigned target = save_target(emitter, instruction);
+    if (target != X16)
+        move(emitter, X16, target);
+}
+
+void emit_indirect_jump(struct emitter *emitter, struct shortcuts shortcuts)
+{
     load_constant(emitter, X17, shortcuts.site);
     store_32(emitter, X17, LANE, LANE_SITE);
-    add_shifted_right(emitter, X16, X17, target, 2);
+    add_shifted_right(emitter, X16, X17, X16, 2);
     extract_16(emitter, X16, X16, 0);
-    if (call)
-        emit_set_return_address(emitter, instruction.address + instruction.length);
     take_shortcut(emitter, shortcuts);
 }
 

@@ -7,6 +7,7 @@
 enum { X16 = 16, X17 = 17, LANE = LANE_REGISTER, WORD = 4, PAGE_BITS = 12, LOW_12 = 0xfff };
 
 #define OP_B 0x14000000U
+#define OP_BL 0x94000000U
 #define OP_CBZ 0xb4000000U
 #define OP_CBNZ 0xb5000000U
 #define OP_NOP 0xd503201fU
@@ -159,6 +160,11 @@ static inline void authenticate(struct emitter *emitter, unsigned pointer, bool 
 static inline void branch_to_register(struct emitter *emitter, unsigned target)
 {
     put(emitter, 0xd61f0000 | target << 5);
+}
+
+static inline void return_to_register(struct emitter *emitter, unsigned target)
+{
+    put(emitter, 0xd65f0000 | target << 5);
 }
 
 // A branch with no target yet.

@@ -125,8 +125,7 @@ static struct access access_of(const struct decoded *decoded, const ZydisDecoded
         access.form = ACCESS_UNKNOWN;
     else if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
         make_gather(&access, decoded);
-    else if (instruction->attributes &
-             (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE))
+    else if (has_repeat_prefix(instruction))
         access.form = ACCESS_STRING;
     else
         add_mask(&access, decoded, operand);

@@ -5,6 +5,8 @@
 const uint64_t emit_reach = UINT64_C(7) << 28;
 const uint64_t emit_highest_table = 0x7fff0000; // an absolute address is a signed 32-bit one
 
+extern const uint8_t routines_wrong_return[];
+
 enum { CARRY_FLAG = 1, CACHE_LINE = 64, SITE_SPREAD = 40503 };
 
 void emit_flush(const uint8_t *start, const uint8_t *end)
@@ -250,6 +252,17 @@ void emit_stub_code(struct emitter *stub, uint32_t site, struct relocated exit)
     jump_to_routine(stub, routines_link);
 }
 
+struct jump emit_call(struct emitter *emitter)
+{
+    emitter->borrowed = 0;
+    return long_jump(emitter, OP_CALL);
+}
+
+void emit_drop_return_address(struct emitter *emitter)
+{
+    lea(emitter, RSP, at(RSP, CALL_PUSHES));
+}
+
 void emit_set_return_address(struct emitter *emitter, remote_address address)
 {
     if (fits_32((int64_t)address)) {
@@ -271,12 +284,10 @@ size_t emit_shortcut_index(uint32_t site, remote_address target)
     return (uint16_t)(target + spread(site));
 }
 
-static void take_shortcut(struct emitter *emitter, struct shortcuts shortcuts)
+static struct memory shortcut_slot(struct shortcuts shortcuts)
 {
-    struct memory slot = {
+    return (struct memory){
         .base = NO_REG, .index = RCX, .scale_bits = 3, .displacement = (int64_t)shortcuts.table};
-    with_memory(emitter, NARROW, OP_GROUP_5, EXT_JUMP, slot);
-    after_leaving(emitter);
 }
 
 static int32_t arguments_popped(struct original instruction)
@@ -285,7 +296,8 @@ static int32_t arguments_popped(struct original instruction)
     return *opcode == OP_RETURN_AND_POP ? opcode[1] | opcode[2] << 8 : 0;
 }
 
-// The return address stays on the stack, for the pad to check and pop.
+// Only `ret` is predicted as a return, so the table stands in for the stack, whose pointer waits in
+// rcx. The return address stays on the stack, for the pad to check and pop.
 void emit_return(struct emitter *emitter, struct original instruction, struct shortcuts shortcuts,
                  const uint32_t *number)
 {
@@ -301,7 +313,10 @@ void emit_return(struct emitter *emitter, struct original instruction, struct sh
         emit_log(emitter, *number);
     give_back(emitter, R11);
     with_memory(emitter, NARROW, two_byte(OP_LOAD_WORD), RCX, at(RSP, 0));
-    take_shortcut(emitter, shortcuts);
+    lea(emitter, RCX, shortcut_slot(shortcuts));
+    with_registers(emitter, WIDE, OP_EXCHANGE, RSP, RCX);
+    put_byte(emitter, OP_RETURN);
+    after_leaving(emitter);
 }
 
 // Re-encodes the operand of `jmp *` or `call *` as the source of a load into r11.
@@ -319,18 +334,20 @@ static void load_target(struct emitter *emitter, struct original instruction)
     emitter->code.next = mempcpy(emitter->code.next, opcode + 2, instruction.length - prefixes - 2);
 }
 
-void emit_indirect(struct emitter *emitter, struct original instruction, bool call,
-                   struct shortcuts shortcuts)
+void emit_indirect_target(struct emitter *emitter, struct original instruction)
 {
     borrow(emitter, RCX);
     borrow(emitter, R11);
     load_target(emitter, instruction);
-    if (call)
-        emit_set_return_address(emitter, instruction.address + instruction.length);
+}
+
+void emit_indirect_jump(struct emitter *emitter, struct shortcuts shortcuts)
+{
     store_32(emitter, in_lane(LANE_SITE), shortcuts.site);
     with_memory(emitter, NARROW, OP_LEA, RCX, at(R11, spread(shortcuts.site)));
     keep_low_word(emitter, RCX, RCX);
-    take_shortcut(emitter, shortcuts);
+    with_memory(emitter, NARROW, OP_GROUP_5, EXT_JUMP, shortcut_slot(shortcuts));
+    after_leaving(emitter);
 }
 
 void emit_undo(const struct original *instruction, const struct lane_memory *lane,
@@ -351,6 +368,7 @@ void emit_pad(struct emitter *emitter, uint32_t site, remote_address target)
 {
     bool for_return = site == RETURN_SITE;
     if (for_return) { // the shortcut has vouched for the low 16 bits
+        with_registers(emitter, WIDE, OP_LOAD, RSP, RCX);
         with_memory(emitter, NARROW, OP_LOAD, RCX, at(RSP, 2));
         with_memory(emitter, NARROW, OP_LEA, RCX,
                     at(RCX, (int32_t)(0 - (target >> SHORTCUT_BITS))));
@@ -361,7 +379,7 @@ void emit_pad(struct emitter *emitter, uint32_t site, remote_address target)
         lea(emitter, RCX, (struct memory){.base = RCX, .index = R11});
     }
     uint8_t *match = skip_by(emitter, OP_JRCXZ);
-    jump_to_routine(emitter, for_return ? routines_find_return : routines_find);
+    jump_to_routine(emitter, for_return ? routines_wrong_return : routines_find);
     land_here(emitter, match);
     if (for_return)
         lea(emitter, RSP, at(RSP, CALL_PUSHES));
@@ -421,7 +439,7 @@ struct jump emit_guard(struct emitter *emitter, remote_address address, const ui
 {
     store(emitter, in_lane(SAVED_RAX), RAX);
     put_byte(emitter, OP_LAHF);
-    with_register(emitter, two_byte(OP_SETO), 0, RAX);
+    with_registers(emitter, NARROW, two_byte(OP_SETO), 0, RAX);
     size_t width = size < sizeof(int32_t) ? 1 : sizeof(int32_t);
     for (size_t next = 0; next < size; next += width) {
         size_t offset = next + width > size ? size - width : next;

@@ -49,6 +49,7 @@ enum opcode {
     OP_BYTE_WITH_IMMEDIATE = 0x80,
     OP_WITH_IMMEDIATE = 0x81,
     OP_WITH_SMALL_IMMEDIATE = 0x83,
+    OP_EXCHANGE = 0x87,
     OP_STORE = 0x89,
     OP_LOAD = 0x8b,
     OP_LEA = 0x8d,
@@ -60,9 +61,11 @@ enum opcode {
     OP_LOAD_WORD = 0xb7, // two bytes
     OP_LOAD_CONSTANT = 0xb8,
     OP_RETURN_AND_POP = 0xc2,
+    OP_RETURN = 0xc3,
     OP_STORE_IMMEDIATE = 0xc7,
     OP_LOOPNE = 0xe0,
     OP_JRCXZ = 0xe3,
+    OP_CALL = 0xe8,
     OP_JUMP = 0xe9,
     OP_SHORT_JUMP = 0xeb,
     OP_GROUP_5 = 0xff,
@@ -157,10 +160,10 @@ static inline void with_memory(struct emitter *emitter, enum width width, unsign
     with_immediate(emitter, width, opcode, field, memory, 0, 0);
 }
 
-static inline void with_register(struct emitter *emitter, unsigned opcode, unsigned field,
-                                 enum reg operand)
+static inline void with_registers(struct emitter *emitter, enum width width, unsigned opcode,
+                                  unsigned field, enum reg operand)
 {
-    put_opcode(emitter, 0, opcode);
+    put_opcode(emitter, width, opcode);
     put_byte(emitter, 0xc0 | field << 3 | operand);
 }
 
@@ -193,7 +196,7 @@ static inline void load_constant(struct emitter *emitter, enum reg to, uint64_t 
 
 static inline void keep_low_word(struct emitter *emitter, enum reg to, enum reg from)
 {
-    with_register(emitter, two_byte(OP_LOAD_WORD), to, from);
+    with_registers(emitter, NARROW, two_byte(OP_LOAD_WORD), to, from);
 }
 
 // A short jump over what is emitted until land_here.

@@ -20,7 +20,7 @@
 
     .section .rodata
     .globl routines_start, routines_link, routines_find_return, routines_find, routines_next_chunk
-    .globl routines_next_feed_chunk, routines_end
+    .globl routines_wrong_return, routines_next_feed_chunk, routines_end
 routines_start:
 
 // LANE_SITE is a link that has no target yet.
@@ -32,8 +32,11 @@ routines_link:
     movl    $RETURN_SITE, %gs:LANE_SITE
     jmp     go_to_answer
 
-// A shortcut led a return to the wrong pad. rcx is saved, and the target is on the stack.
+// A return's shortcut led to no pad, or to the wrong one, which has taken the stack pointer back
+// from rcx. rcx is saved, and the target is on the stack.
 routines_find_return:
+    mov     %rcx, %rsp
+routines_wrong_return:
     mov     %r11, %gs:SAVED_R11
     mov     (%rsp), %r11
     movl    $RETURN_SITE, %gs:LANE_SITE
@@ -66,6 +69,7 @@ routines_find:
     ask     REQUEST_LOOKUP, 3f
 3:  cmpl    $RETURN_SITE, %gs:LANE_SITE
     cmove   %gs:SAVED_R11, %r11
+    mov     %rsp, %rcx
     jmp     go_to_answer
 
 // A chunk of the log is full. rcx and r11 are saved, and r11 is where to go on.

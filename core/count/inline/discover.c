@@ -3,7 +3,8 @@
 
 enum { REACH_WITHOUT_BOUNDS = 1 << 12 };
 // Most of a large function never runs. The rest of UNIT_BLOCKS keeps exclusive sequences whole.
-enum { USUAL_BLOCKS = 48 };
+// A return is predicted only if the call's unit goes on after it.
+enum { USUAL_BLOCKS = 40, BLOCKS_FOR_RETURNS = 56 };
 
 struct search {
     struct unit *unit;
@@ -53,7 +54,8 @@ static void follow_successors(struct search *search, const struct block *block)
     const struct span *span = block->span;
     enum ending ending = span->ending;
     if (span->exotic || span->size > BLOCK_BYTES ||
-        (search->unit->blocks.count >= USUAL_BLOCKS && !span->exclusive))
+        (search->unit->blocks.count >= (span_calls(span) ? BLOCKS_FOR_RETURNS : USUAL_BLOCKS) &&
+         !span->exclusive))
         return;
     if (ending == ENDS_BRANCH || ending == ENDS_JUMP)
         follow(search, block->at.address + span->target);

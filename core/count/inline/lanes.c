@@ -42,8 +42,7 @@ static struct lane *add_lane(struct client client)
 struct lane *lane_acquire(struct client client, struct counted_thread *thread)
 {
     struct cache *cache = client.cache;
-    struct lane *lane = cache->free_lanes.count ? cache->free_lanes.items[--cache->free_lanes.count]
-                                                : add_lane(client);
+    struct lane *lane = cache->free_lanes.count ? VEC_POP(&cache->free_lanes) : add_lane(client);
     if (lane)
         lane->thread = thread;
     return lane;

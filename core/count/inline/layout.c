@@ -15,6 +15,14 @@ struct forward_jump {
     struct block *to;
 };
 
+// The rest of a call, which the CPU has been led to by a real one.
+struct call_rest {
+    struct jump jump;
+    struct block *from;
+    struct link *link; // or NULL
+    uint32_t site;     // if it is indirect
+};
+
 struct return_pad {
     remote_address target;
     struct relocated pad;
@@ -30,6 +38,7 @@ struct layout {
     struct block *next; // the block to come
     bool falls;         // into it
     VEC(struct detour) detours;
+    VEC(struct call_rest) calls;
     VEC(struct forward_jump) forward_jumps;
     VEC(struct return_pad) return_pads;
 };
@@ -98,6 +107,11 @@ static struct link *link_onward(struct layout *layout, struct block *block)
     return link;
 }
 
+static struct link *link_to_target(struct layout *layout, struct block *block)
+{
+    return new_link(layout, LINK_EDGE, block, block->at.address + block->span->target);
+}
+
 static void emit_free_link(struct layout *layout, struct link *link)
 {
     link_derive(layout->client.cache, link);
@@ -108,8 +122,7 @@ static void emit_free_link(struct layout *layout, struct link *link)
 // after an exclusive load: a counter on the way to its store could make that fail for ever.
 static void emit_conditional(struct layout *layout, struct block *block, struct original branch)
 {
-    struct link *taken =
-        new_link(layout, LINK_EDGE, block, block->at.address + block->span->target);
+    struct link *taken = link_to_target(layout, block);
     struct link *onward = link_onward(layout, block);
     bool loops = !block->span->exclusive && taken->to && taken->target <= block->at.address &&
                  taken->to->code.address >= layout->start.address &&
@@ -141,6 +154,26 @@ static void emit_return_pad(struct layout *layout, remote_address target)
     emit_link(layout, link);
 }
 
+// The pad comes just where the CPU will expect the callee to return to.
+static void start_call(struct layout *layout, struct call_rest call)
+{
+    call.jump = emit_call(layout->emitter);
+    VEC_PUSH(&layout->calls, call);
+    emit_return_pad(layout, call.from->at.address + call.from->span->size);
+}
+
+static void finish_call(struct layout *layout, const struct call_rest *call)
+{
+    land_here(layout, call->jump);
+    arena_mark(layout->unit->arena, MARK_BLOCK, call->from);
+    emit_drop_return_address(layout->emitter);
+    emit_set_return_address(layout->emitter, call->from->at.address + call->from->span->size);
+    if (call->link)
+        emit_link(layout, call->link);
+    else
+        emit_indirect_jump(layout->emitter, directory_shortcuts(layout->client.cache, call->site));
+}
+
 static void emit_logged_return(struct layout *layout, struct block *block, struct original last)
 {
     struct cache *cache = layout->client.cache;
@@ -157,7 +190,7 @@ static void emit_ending(struct layout *layout, struct block *block, struct origi
 {
     struct cache *cache = layout->client.cache;
     enum ending ending = block->span->ending;
-    remote_address next = last.address + last.length;
+
     switch (ending) {
     case ENDS_BRANCH:
         return emit_conditional(layout, block, last);
@@ -168,22 +201,20 @@ static void emit_ending(struct layout *layout, struct block *block, struct origi
             emit_syscall(layout->emitter, last).address - block_body_end(block).address;
         return emit_free_link(layout, link_onward(layout, block));
     case ENDS_JUMP:
+        return emit_free_link(layout, link_to_target(layout, block));
     case ENDS_CALL: {
-        struct link *link =
-            new_link(layout, LINK_EDGE, block, block->at.address + block->span->target);
-        if (ending == ENDS_JUMP)
-            return emit_free_link(layout, link);
-        emit_set_return_address(layout->emitter, next);
-        link_derive(layout->client.cache, link);
-        emit_link_aside(layout, link);
-        return emit_return_pad(layout, next);
+        struct link *link = link_to_target(layout, block);
+        link_derive(cache, link);
+        return start_call(layout, (struct call_rest){.from = block, .link = link});
     }
-    default:
-        emit_indirect(layout->emitter, last, ending == ENDS_INDIRECT_CALL,
-                      directory_shortcuts(cache, cache->sites.count));
+    default: {
+        uint32_t site = cache->sites.count;
         VEC_PUSH(&cache->sites, block);
+        emit_indirect_target(layout->emitter, last);
         if (ending == ENDS_INDIRECT_CALL)
-            emit_return_pad(layout, next);
+            return start_call(layout, (struct call_rest){.from = block, .site = site});
+        emit_indirect_jump(layout->emitter, directory_shortcuts(cache, site));
+    }
     }
 }
 
@@ -291,6 +322,8 @@ void unit_emit(struct unit *unit, struct link *pad)
         emit_link(&layout, pad);
     for (size_t index = 0; index < unit->blocks.count; index++)
         emit_block(&layout, index);
+    VEC_EACH (call, &layout.calls)
+        finish_call(&layout, call);
     VEC_EACH (detour, &layout.detours)
         if (!detour->emitted)
             emit_detour(&layout, detour);
@@ -303,6 +336,7 @@ void unit_emit(struct unit *unit, struct link *pad)
         publish_pad(unit->client.cache, unit->region, RETURN_SITE, added->target, added->pad);
     free(feeder);
     VEC_FREE(&layout.detours);
+    VEC_FREE(&layout.calls);
     VEC_FREE(&layout.forward_jumps);
     VEC_FREE(&layout.return_pads);
 }
