@@ -146,4 +146,12 @@ function t.lacks(text, part, label)
   end
 end
 
+-- Returns a command that runs another without address randomisation, or else skips.
+function t.fixed_addresses()
+  if t.shell("setarch -R true").status ~= 0 then
+    t.skip("address randomisation cannot be turned off here")
+  end
+  return "setarch -R"
+end
+
 return t

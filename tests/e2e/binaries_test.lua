@@ -26,9 +26,11 @@ end
 
 t.test("stripping a program changes no count", function()
   build("gcc -static", "calls")
-  local whole = counting.record("inline", "./program", { collect = "counts" })
+  -- strlen takes another path where a string lies near the end of a page.
+  local options = { collect = "counts", wrapper = 'env -i PATH="$PATH" ' .. t.fixed_addresses() }
+  local whole = counting.record("inline", "./program", options)
   t.ok("strip program")
-  local stripped = counting.record("inline", "./program", { collect = "counts" })
+  local stripped = counting.record("inline", "./program", options)
   t.equal(stripped.symbol.tick, nil)
   t.equal(stripped.instruction[whole.symbol.tick], 1)
   t.equal(stripped.executed, whole.executed)

@@ -170,10 +170,7 @@ for first = 0, 23, 6 do
 end
 
 t.test("the engines simulate odd code, faults and handlers alike", function()
-  if t.shell("setarch -R true").status ~= 0 then
-    t.skip("address randomisation cannot be turned off here")
-  end
-  simulating.wrapper = "setarch -R"
+  simulating.wrapper = t.fixed_addresses()
   check_engines_agree(t.program("oddities"), { "inline", "breakpoint" })
   check_engines_agree(t.program("own_traps"), { "inline" })
   check_engines_agree(t.program("crash"), { "inline" }, 128 + 11)

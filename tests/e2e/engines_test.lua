@@ -37,10 +37,7 @@ t.test("a straight line may be longer than any block", function()
 end)
 
 t.test("the engines agree on a dynamically linked program, the loader and vDSO included", function()
-  if t.shell("setarch -R true").status ~= 0 then
-    t.skip("address randomisation cannot be turned off here")
-  end
-  local options = { wrapper = "setarch -R" }
+  local options = { wrapper = t.fixed_addresses() }
   local others = t.size({ "step", "inline", "breakpoint" }, { "breakpoint", "inline" })
   local reference = counting.record(table.remove(others, 1), t.program("sorting"), options)
   for _, engine in ipairs(others) do

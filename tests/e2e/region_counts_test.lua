@@ -188,11 +188,8 @@ for _, engine in ipairs({ "inline", "breakpoint" }) do
 end
 
 t.test("inline counts the same with a region that covers everything as with none", function()
-  if t.shell("setarch -R true").status ~= 0 then
-    t.skip("address randomisation cannot be turned off here")
-  end
   for program in ("sorting exceptions generated_code faults oddities"):gmatch("%S+") do
-    local options = { wrapper = "setarch -R", collect = "counts" }
+    local options = { wrapper = t.fixed_addresses(), collect = "counts" }
     local plain = counting.record("inline", t.program(program), options)
     options.collect = "regions" -- with no markers, that is the whole program
     local traced = counting.record("inline --once", t.program(program), options)
