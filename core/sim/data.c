@@ -34,7 +34,7 @@ INLINED size_t follow_unhinted(struct batch *batch, struct hierarchy *hierarchy,
 {
     uint64_t address = batch->words[word] & UNTAGGED;
     if (RARELY(address % (1U << sets.line_bits) >= (uint8_t)batch->labels[word]) ||
-        RARELY(!hierarchy->lines_grow) || RARELY(batch->labels[word] & IS_SERIES))
+        RARELY(hierarchy->grain < 1U << sets.line_bits) || RARELY(batch->labels[word] & IS_SERIES))
         return follow_any(batch, word);
     if (RARELY(!is_page_hinted(hierarchy, address))) {
         if (RARELY(hierarchy_translate(hierarchy, address)))
@@ -45,7 +45,7 @@ INLINED size_t follow_unhinted(struct batch *batch, struct hierarchy *hierarchy,
         }
     }
     if (search_sets(&hierarchy->l1d, sets, address))
-        hierarchy_add_miss(hierarchy, address, 0, operand_of(batch, word)->counts, DATA_MISS);
+        hierarchy_add_miss(hierarchy, address, operand_of(batch, word)->counts, DATA_MISS);
     return 1;
 }
 

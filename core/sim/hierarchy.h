@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/levels.h"
+#include "sim/lower.h"
 
 #define UNTAGGED ((UINT64_C(1) << 56) - 1) // a pointer's top byte may hold a tag
 
@@ -10,27 +11,28 @@ struct cache_counts {
     CACHE_COUNTS(DECLARE_INTEGER)
 };
 
-enum miss_kind { DATA_MISS, CODE_MISS, SAME_ACCESS }; // as the miss before it
+enum miss_kind { SAME_ACCESS, DATA_MISS, CODE_MISS }; // the first: as the miss before it
 
-// Some bytes of one line that missed in a first level.
+// Some bytes that missed in a first level, and lie in one line of each level.
 struct miss {
-    uint64_t first;
+    uint64_t address;
     struct cache_counts *counts;
-    uint16_t further; // bytes
-    enum miss_kind kind : 16;
+    enum miss_kind kind;
 };
 
 // The lower levels are too large for the real caches, so misses wait to go through them together.
+enum { MOST_WAITING = 256 };
+
 struct hierarchy {
-    struct data_level l1d, l2, dtlb2;
+    struct data_level l1d;
     struct code_level l1i;
     struct first_tlb dtlb1;
-    struct lower_level *ll;
-    uint64_t space;  // keeps the lines of different processes apart in `ll`
-    bool lines_grow; // no lower level has shorter lines than L1D
-    unsigned missed; // the levels, by the last access that went through them
+    struct lower_level l2, dtlb2, *ll;
+    uint64_t space;                          // keeps the lines of different processes apart in `ll`
+    uint64_t grain;                          // the shortest line below the first level
+    uint64_t access, last_in_l2, last_in_ll; // accesses are numbered; the last to miss there
     size_t waiting_count;
-    struct miss waiting[128];
+    struct miss waiting[MOST_WAITING];
 };
 
 void hierarchy_open(struct hierarchy *hierarchy, const struct geometry *geometry,
@@ -56,10 +58,10 @@ static inline bool is_page_hinted(const struct hierarchy *hierarchy, uint64_t ad
     return hierarchy->dtlb1.hints[page % PAGE_HINTS] == page;
 }
 
-static inline void hierarchy_add_miss(struct hierarchy *hierarchy, uint64_t first, uint16_t further,
+static inline void hierarchy_add_miss(struct hierarchy *hierarchy, uint64_t address,
                                       struct cache_counts *counts, enum miss_kind kind)
 {
-    hierarchy->waiting[hierarchy->waiting_count++] = (struct miss){first, counts, further, kind};
-    if (RARELY(hierarchy->waiting_count == COUNT_OF(hierarchy->waiting)))
+    hierarchy->waiting[hierarchy->waiting_count++] = (struct miss){address, counts, kind};
+    if (RARELY(hierarchy->waiting_count == MOST_WAITING))
         hierarchy_settle(hierarchy);
 }

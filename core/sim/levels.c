@@ -1,15 +1,5 @@
 #include "sim/levels.h"
 
-static struct sets sets_of(const struct shape *shape)
-{
-    return (struct sets){shape->lines / shape->ways, shape->ways, __builtin_ctz(shape->line_size)};
-}
-
-void lower_level_open(struct lower_level *level, const struct shape *shape)
-{
-    *level = (struct lower_level){sets_of(shape), allocate(shape->lines * sizeof(uint64_t))};
-}
-
 void code_level_open(struct code_level *level, const struct shape *shape)
 {
     level->sets = sets_of(shape);
@@ -47,8 +37,7 @@ bool code_level_misses(struct code_level *level, uint64_t address, uint32_t line
 
 void data_level_open(struct data_level *level, const struct shape *shape)
 {
-    if (!shape->lines)
-        return;
+
     level->sets = sets_of(shape);
     level->starts = allocate((1 + shape->lines) * sizeof *level->starts);
     level->used = allocate((1 + shape->lines) * sizeof *level->used);
@@ -78,8 +67,8 @@ bool data_level_search(struct data_level *level, uint64_t address)
     struct sets sets = level->sets; // the usual numbers of ways get straight code
     if (sets.ways == 8)
         return search_sets(level, (struct sets){sets.count, 8, sets.line_bits}, address);
-    if (sets.ways == 16)
-        return search_sets(level, (struct sets){sets.count, 16, sets.line_bits}, address);
+    if (sets.ways == 12)
+        return search_sets(level, (struct sets){sets.count, 12, sets.line_bits}, address);
     return search_sets(level, sets, address);
 }
 

@@ -1,66 +1,9 @@
-// The kinds of level. Each takes in whatever misses in it.
+// The first levels. Each takes in whatever misses in it.
 #pragma once
 
-#include <sys/param.h>
+#include "sim/sets.h"
 
-#include "sim/geometry.h"
-#include "tuning.h"
-
-#define RARELY(condition) __builtin_expect(!!(condition), false)
-#define APART __attribute__((noinline))
-#define INLINED static inline __attribute__((always_inline))
-
-// memcpy of a known size takes short moves, or a slow string instruction.
-typedef uint64_t wide __attribute__((vector_size(32), aligned(1), may_alias));
-
-INLINED void copy_wide(void *to, const void *from, size_t size)
-{
-#pragma GCC unroll 4
-    for (size_t index = 0; index < size / sizeof(wide); index++)
-        ((wide *)to)[index] = ((const wide *)from)[index];
-}
-
-struct sets {
-    uint64_t count;
-    uint32_t ways, line_bits;
-};
-
-static inline uint64_t set_for(const struct sets *sets, uint64_t line)
-{
-    uint64_t count = sets->count;
-    return __builtin_expect(!(count & (count - 1)), true) ? line & (count - 1) : line % count;
-}
-
-static inline uint64_t first_way_for(const struct sets *sets, uint64_t line)
-{
-    return set_for(sets, line) * sets->ways;
-}
-
-// In the last level, each set lists its lines, the most recently used
-// first.
-struct lower_level {
-    struct sets sets;
-    uint64_t *lines;
-};
-
-void lower_level_open(struct lower_level *level, const struct shape *shape);
-
-static inline bool lower_level_misses(struct lower_level *level, uint64_t line)
-{
-    uint64_t *way = level->lines + first_way_for(&level->sets, line);
-    uint64_t *end = way + level->sets.ways, moving = line;
-    do {
-        uint64_t next = *way;
-        *way = moving;
-        if (next == line)
-            return false;
-        moving = next;
-    } while (++way < end);
-    return true;
-}
-
-// The others replace the least recently used line too. But most accesses hit in them, so a hit only
-// notes the time.
+// The caches replace the least recently used line. Most accesses hit, so a hit only notes the time.
 // Times are multiples of TICK, which leaves room to add the number of a way.
 enum { TICK = 1 << 16 };
 _Static_assert((int)MOST_WAYS <= TICK, "a way's number fits");
@@ -108,7 +51,7 @@ struct data_level {
     way_hint hints[HINTS];
     uint64_t clock;
     struct sets sets;
-    uint64_t *starts; // by way, from 1 on; NULL if the level is left out
+    uint64_t *starts; // by way, from 1 on
     uint64_t *used;   // likewise: the time plus the way's hint, or 0 while it is empty
 };
 

@@ -4,7 +4,7 @@
 
 #include "sim/batch.h"
 
-enum { SLOT_BITS = 16, MISSES_TO_LEARN = 16, REAL_LINE = 64 };
+enum { SLOT_BITS = 16, MISSES_TO_LEARN = 16 };
 enum { PHRASE_TIME = MOST_LINES * TICK, CALM_TIME = 512 * PHRASE_TIME };
 // Where more than one in WORTHWHILE is unusual, phrases lose time, and go unused for a while.
 enum { WORTHWHILE = 4, MOST_LOSS = 64 * WORTHWHILE, BATCHES_WITHOUT = 32 };

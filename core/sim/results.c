@@ -139,7 +139,7 @@ void sim_finish(struct sim *sim)
         free(text);
     }
     results_free(&sim->pooled);
-    free(sim->ll.lines);
+    lower_level_close(&sim->ll);
     VEC_FREE(&sim->active);
     free(sim);
 }
