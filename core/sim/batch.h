@@ -11,22 +11,30 @@ struct batch {
     struct sim_thread *thread;
     const uint32_t *numbers;
     const uint64_t *words;
-    size_t labelled, followed; // words
+    size_t labelled;                   // words
+    const struct code_miss *code_miss; // the next to pass on
     size_t indirect_count;
     uint8_t indirects[BATCH + PHRASE_NUMBERS]; // the runs that end in one
     word_label labels[BATCH * MOST_PASSAGE_WORDS + 1];
 };
 _Static_assert(BATCH <= UINT8_MAX, "a byte can number the runs");
 
-// runs.c. These take `count` runs, from the one at `first` on.
+// branches.c
 
-// Tallies them. Each is told where it led by the number after it.
+// Tallies `count` runs, from the one at `first` on. Each is told where it led by the next number.
 void follow_branches(struct batch *batch, size_t first, size_t count);
-// Fetches their code, and labels their words.
+void follow_indirects(struct batch *batch);
+
+// code.c
+
+// Fetches the code of those runs, and labels their words.
 void follow_code(struct batch *batch, size_t first, size_t count);
 // The same, for the first instructions of one run.
-void follow_code_partly(struct batch *batch, uint32_t number, uint32_t instructions);
-void follow_indirects(struct batch *batch);
+void follow_code_partly(struct batch *batch, size_t run, uint32_t instructions);
+// Code and data meet in the lower levels. Once all is fetched, the first of these finds where each
+// miss belongs among the words, and the second passes on those that come before a word.
+void place_code_misses(struct batch *batch);
+void pass_code_misses(struct batch *batch, size_t word);
 
 // phrases.c
 

@@ -72,17 +72,19 @@ INLINED size_t follow_hits(struct data_level *l1d, const struct batch *batch, si
 INLINED void follow_words(struct batch *batch, size_t end, struct sets sets)
 {
     struct hierarchy *hierarchy = &batch->thread->hierarchy;
-    word_label after = batch->labels[end];
     batch->labels[end] = 0; // which no access hits with
-    size_t next = batch->followed;
-    while ((next = follow_hits(&hierarchy->l1d, batch, next)) < end)
-        next += follow_unhinted(batch, hierarchy, sets, next);
-    batch->labels[end] = after;
-    batch->followed = end;
+    for (size_t next = 0;; next += follow_unhinted(batch, hierarchy, sets, next)) {
+        next = follow_hits(&hierarchy->l1d, batch, next);
+        if (RARELY(batch->code_miss->word <= next))
+            pass_code_misses(batch, next);
+        if (next == end)
+            return;
+    }
 }
 
 TUNED void follow_data(struct batch *batch, size_t end)
 {
+    place_code_misses(batch);
     // The usual shapes get code of their own.
     const struct sets *sets = &batch->thread->hierarchy.l1d.sets;
     bool usual = sets->count == 64 && sets->line_bits == 6;

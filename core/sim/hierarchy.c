@@ -90,16 +90,6 @@ static inline uint64_t last_in_line(const struct sets *sets, uint64_t first, uin
     return MIN(first | ((UINT64_C(1) << sets->line_bits) - 1), last);
 }
 
-static inline void add_misses(struct hierarchy *hierarchy, uint64_t first, uint64_t last,
-                              struct cache_counts *counts, enum miss_kind *kind)
-{
-    do {
-        hierarchy_add_miss(hierarchy, first, counts, *kind);
-        *kind = SAME_ACCESS;
-        first = (first | (hierarchy->grain - 1)) + 1;
-    } while (RARELY(first <= last));
-}
-
 void hierarchy_access(struct hierarchy *hierarchy, uint64_t address, uint32_t size,
                       struct cache_counts *counts)
 {
@@ -109,19 +99,10 @@ void hierarchy_access(struct hierarchy *hierarchy, uint64_t address, uint32_t si
          first = end + 1) {
         end = last_in_line(&hierarchy->l1d.sets, first, last);
         walked |= !is_page_hinted(hierarchy, first) && hierarchy_translate(hierarchy, first);
-        if (data_level_misses(&hierarchy->l1d, first))
-            add_misses(hierarchy, first, end, counts, &kind);
+        if (data_level_misses(&hierarchy->l1d, first)) {
+            hierarchy_add_misses(hierarchy, first, end, counts, kind);
+            kind = SAME_ACCESS;
+        }
     }
     counts->dtlb_misses += walked;
-}
-
-void hierarchy_fetch(struct hierarchy *hierarchy, uint64_t address, uint32_t size,
-                     const uint32_t *lines, struct cache_counts *counts)
-{
-    enum miss_kind kind = CODE_MISS;
-    for (uint64_t first = address, last = first + size - 1, end; first <= last; first = end + 1) {
-        end = last_in_line(&hierarchy->l1i.sets, first, last);
-        if (code_level_misses(&hierarchy->l1i, first, *lines++))
-            add_misses(hierarchy, first, end, counts, &kind);
-    }
 }

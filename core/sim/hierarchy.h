@@ -43,9 +43,6 @@ void hierarchy_close(struct hierarchy *hierarchy);
 void hierarchy_access(struct hierarchy *hierarchy, uint64_t address, uint32_t size,
                       struct cache_counts *counts);
 
-// `lines` has the numbers of those that the bytes lie in.
-void hierarchy_fetch(struct hierarchy *hierarchy, uint64_t address, uint32_t size,
-                     const uint32_t *lines, struct cache_counts *counts);
 // Takes the misses that wait through the lower levels, and counts them.
 void hierarchy_settle(struct hierarchy *hierarchy);
 
@@ -61,7 +58,17 @@ static inline bool is_page_hinted(const struct hierarchy *hierarchy, uint64_t ad
 static inline void hierarchy_add_miss(struct hierarchy *hierarchy, uint64_t address,
                                       struct cache_counts *counts, enum miss_kind kind)
 {
+    __builtin_prefetch(&counts->l1d_misses);
     hierarchy->waiting[hierarchy->waiting_count++] = (struct miss){address, counts, kind};
     if (RARELY(hierarchy->waiting_count == MOST_WAITING))
         hierarchy_settle(hierarchy);
+}
+
+// For bytes that may lie in several of the lower levels' lines.
+static inline void hierarchy_add_misses(struct hierarchy *hierarchy, uint64_t first, uint64_t last,
+                                        struct cache_counts *counts, enum miss_kind kind)
+{
+    hierarchy_add_miss(hierarchy, first, counts, kind);
+    while (RARELY((first = (first | (hierarchy->grain - 1)) + 1) <= last))
+        hierarchy_add_miss(hierarchy, first, counts, SAME_ACCESS);
 }

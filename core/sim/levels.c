@@ -2,7 +2,7 @@
 
 void code_level_open(struct code_level *level, const struct shape *shape)
 {
-    level->sets = sets_of(shape);
+    level->ways_per_set = shape->ways;
     level->ways = allocate(shape->lines * sizeof *level->ways);
     level->clock = PRESENT;
 }
@@ -13,26 +13,10 @@ void code_level_close(struct code_level *level)
     VEC_FREE(&level->used);
 }
 
-void code_level_grow(struct code_level *level, uint32_t last_line)
+void code_level_grow(struct code_level *level, const uint32_t *sets, size_t count)
 {
-    while (level->used.count <= last_line)
-        VEC_PUSH(&level->used, 0);
-}
-
-bool code_level_misses(struct code_level *level, uint64_t address, uint32_t line)
-{
-    uint64_t *used = level->used.items;
-    bool misses = !used[line];
-    if (misses) {
-        uint32_t *set = level->ways + first_way_for(&level->sets, address >> level->sets.line_bits);
-        uint32_t ways = level->sets.ways; // the usual number gets straight code
-        uint32_t *way =
-            set + (ways == 8 ? earliest(used, set, 8) : earliest(used, set, ways)) % TICK;
-        used[*way] = 0;
-        *way = line;
-    }
-    used[line] = level->clock += TICK;
-    return misses;
+    for (size_t line = level->used.count; line < count; line++)
+        VEC_PUSH(&level->used, sets[line]);
 }
 
 void data_level_open(struct data_level *level, const struct shape *shape)

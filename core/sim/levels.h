@@ -32,16 +32,26 @@ enum { NO_CODE_LINE };
 #define PRESENT (UINT64_C(1) << 62) // the time starts there
 
 struct code_level {
-    VEC(uint64_t) used; // by line: a multiple of TICK, or 0 if it is not here
+    VEC(uint64_t) used; // by line: its time if it is here, or else the first way of its set
     uint64_t clock;
-    struct sets sets;
-    uint32_t *ways;
+    uint32_t *ways, ways_per_set;
 };
 
 void code_level_open(struct code_level *level, const struct shape *shape);
 void code_level_close(struct code_level *level);
-void code_level_grow(struct code_level *level, uint32_t last_line);
-bool code_level_misses(struct code_level *level, uint64_t address, uint32_t line);
+// `sets` has the first way for each line.
+void code_level_grow(struct code_level *level, const uint32_t *sets, size_t count);
+
+// Brings in a line that is not here. The caller notes the time.
+INLINED void code_level_take(struct code_level *level, uint32_t line)
+{
+    uint64_t *used = level->used.items, first = used[line];
+    uint32_t *set = level->ways + first, ways = level->ways_per_set;
+    // The usual number gets straight code.
+    uint32_t *way = set + (ways == 8 ? earliest(used, set, 8) : earliest(used, set, ways)) % TICK;
+    used[*way] = *way ? first : 0;
+    *way = line;
+}
 
 // A line of data is found by a hint: the way where it was last seen, as far as that fits.
 enum { HINTS = 1 << 16, HINT_BITS = 6 };

@@ -1,4 +1,4 @@
 sources += files(
-  'data.c', 'geometry.c', 'hierarchy.c', 'levels.c', 'lower.c', 'passage.c', 'passage_builder.c', 'phrase.c',
-  'phrases.c', 'results.c', 'runs.c', 'sim.c', 'unusual.c',
+  'branches.c', 'code.c', 'data.c', 'geometry.c', 'hierarchy.c', 'levels.c', 'lower.c', 'passage.c', 'passage_builder.c', 'phrase.c',
+  'phrases.c', 'results.c', 'sim.c', 'unusual.c',
 )

@@ -23,6 +23,7 @@ void passages_open(struct passages *passages, const struct geometry *geometry)
     if (passages->geometry)
         return;
     passages->geometry = geometry;
+    VEC_PUSH(&passages->line_sets, 0);
     add_brief(passages, POOL_NEW(&passages->pool, struct passage), &(struct brief){0});
 }
 
@@ -32,43 +33,43 @@ void passages_free(struct passages *passages)
     VEC_FREE(&passages->all);
     VEC_FREE(&passages->operands);
     map_free(&passages->line_numbers);
+    VEC_FREE(&passages->line_sets);
     free(passages->briefs);
     phrases_free(&passages->book);
 }
 
-static size_t list_fetches(const struct passage_builder *builder, uint64_t line_size,
-                           struct fetch *fetches)
+static uint32_t number_line(struct passages *passages, uint64_t line)
 {
-    uint64_t fetched = builder->start, skipped = builder->start % line_size;
-    size_t count = 0, operand = 0;
-    for (uint16_t index = 0, offset = 0; index < builder->instructions;
-         offset += builder->lengths[index++]) {
-        uint64_t end = builder->start + offset + builder->lengths[index];
-        if (end <= fetched)
-            continue;
-        while (operand < builder->operand_count && builder->operands[operand].instruction < index)
-            operand++;
-        fetches[count++] = (struct fetch){
-            .instruction = index,
-            .offset = offset,
-            .line = (skipped + offset) / line_size,
-            .line_count = (end - 1) / line_size - (builder->start + offset) / line_size + 1,
-            .length = builder->lengths[index],
-            .words_before = operand < builder->operand_count ? builder->operands[operand].word
-                                                             : builder->word_count};
-        fetched = (end + line_size - 1) & -line_size;
+    union map_value *slot = map_slot(&passages->line_numbers, line, 0);
+    if (!slot->number) {
+        struct sets sets = sets_of(&passages->geometry->levels[LEVEL_L1I]);
+        slot->number = passages->line_sets.count;
+        VEC_PUSH(&passages->line_sets, first_way_for(&sets, line));
     }
-    return count;
+    return slot->number;
 }
 
-static void number_lines(struct passages *passages, struct passage *passage, uint64_t line_size)
+static void list_fetches(const struct passage_builder *builder, uint64_t line_size,
+                         struct fetch *fetches)
 {
-    for (size_t index = 0; index < passage->line_count; index++) {
-        union map_value *slot =
-            map_slot(&passages->line_numbers, passage->start / line_size + index, 0);
-        if (!slot->number)
-            slot->number = ++passages->line_count;
-        passage_lines(passage)[index] = slot->number;
+    uint64_t next = builder->start;
+    size_t operand = 0;
+    for (uint16_t index = 0, offset = 0; index < builder->instructions;
+         offset += builder->lengths[index++]) {
+        while (operand < builder->operand_count && builder->operands[operand].instruction < index)
+            operand++;
+        for (uint64_t end = builder->start + offset + builder->lengths[index]; next < end;) {
+            uint64_t first = next;
+            next = (first + line_size) & -line_size;
+            *fetches++ = (struct fetch){.line = number_line(builder->passages, first / line_size),
+                                        .instruction = index,
+                                        .offset = offset,
+                                        .first = first - builder->start,
+                                        .bytes = MIN(next, end) - first,
+                                        .words_before = operand < builder->operand_count
+                                                            ? builder->operands[operand].word
+                                                            : builder->word_count};
+        }
     }
 }
 
@@ -92,14 +93,13 @@ struct passage *passage_finish(struct passage_builder *builder, enum ending endi
 {
     struct passages *passages = builder->passages;
     uint64_t line_size = passages->geometry->levels[LEVEL_L1I].line_size;
-    struct fetch fetches[MOST_PASSAGE_INSTRUCTIONS];
-    size_t fetch_count = list_fetches(builder, line_size, fetches);
+
     size_t labels = builder->word_count > BRIEF_LABELS ? roundup(builder->word_count, BRIEF_LABELS)
                                                        : builder->word_count;
     size_t lines = (builder->start % line_size + builder->size - 1) / line_size + 1;
     struct passage *passage =
-        pool_allocate(&passages->pool, sizeof *passage + fetch_count * sizeof *fetches +
-                                           (lines + labels) * sizeof(word_label));
+        pool_allocate(&passages->pool, sizeof *passage + lines * sizeof *passage->fetches +
+                                           labels * sizeof(word_label));
     uint64_t last =
         builder->place.address + builder->size - builder->lengths[builder->instructions - 1];
     *passage = (struct passage){.start = builder->start,
@@ -108,13 +108,10 @@ struct passage *passage_finish(struct passage_builder *builder, enum ending endi
                                 .size = builder->size,
                                 .instructions = builder->instructions,
                                 .operand_count = builder->operand_count,
-                                .fetch_count = fetch_count,
-                                .line_count = lines,
-
+                                .fetch_count = lines,
                                 .place = builder->place,
                                 .lengths = builder->lengths};
-    memcpy(passage->fetches, fetches, fetch_count * sizeof *fetches);
-    number_lines(passages, passage, line_size);
+    list_fetches(builder, line_size, passage->fetches);
     add_operands(builder, passage);
 
     struct brief brief = {.start = builder->start,

@@ -34,12 +34,13 @@ struct operand {
 typedef uint32_t word_label;
 enum { MOST_ROOM = UINT8_MAX, IS_SERIES = 1 << 8, OPERAND_SHIFT = 9 };
 
-// An instruction that reaches into a further line of code.
+// A line of code, and the first instruction that reaches into it.
 struct fetch {
     struct cache_counts *counts; // of the thread being simulated, once it has missed
+    uint32_t line;
     uint16_t instruction, offset;
-    uint16_t line; // among the passage's, that it starts in
-    uint8_t line_count, length, words_before;
+    uint16_t first; // of its bytes in the line, likewise from the start of the passage
+    uint8_t bytes, words_before;
 };
 
 // All that most runs of a passage need, in one line of the real cache.
@@ -64,12 +65,12 @@ static inline enum direction outcome_of(const struct brief *from, uint32_t to)
 struct passage {
     remote_address start;
     uint32_t number, first_operand;
-    uint16_t size, instructions, operand_count, fetch_count, line_count;
+    uint16_t size, instructions, operand_count, fetch_count;
     bool active; // for the thread being simulated
 
     struct place place;
     const uint8_t *lengths;
-    struct fetch fetches[]; // then the numbers of its lines, and the label of each word
+    struct fetch fetches[]; // then the label of each word
 };
 
 static inline remote_address passage_end(const struct passage *passage)
@@ -77,14 +78,9 @@ static inline remote_address passage_end(const struct passage *passage)
     return passage->start + passage->size;
 }
 
-static inline uint32_t *passage_lines(const struct passage *passage)
-{
-    return (uint32_t *)(passage->fetches + passage->fetch_count);
-}
-
 static inline word_label *passage_labels(const struct passage *passage)
 {
-    return passage_lines(passage) + passage->line_count;
+    return (word_label *)(passage->fetches + passage->fetch_count);
 }
 
 // The phrases that passages have formed; see phrase.h.
@@ -94,7 +90,7 @@ struct phrase_book {
     uint16_t *slots; // their indexes, by a hash of their numbers
     uint8_t *misses; // in each slot, since it was filled
     VEC(struct phrase *) active, warm;
-    uint64_t calm_from; // the time from which phrases get warm
+    uint64_t disturbed; // when a line of code was last replaced
     size_t loss, batches_without;
 };
 
@@ -108,7 +104,7 @@ struct passages {
     struct brief *briefs; // as many
     VEC(struct operand) operands;
     struct map line_numbers; // of the lines of code, from 1 on
-    uint32_t line_count;
+    VEC(uint32_t) line_sets; // by number, from 1 on: the first way of the set in L1I
     struct phrase_book book;
 };
 

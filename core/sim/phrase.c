@@ -25,21 +25,18 @@ static void learn_branches(struct phrase *phrase, const struct brief *briefs)
 // A use of the latest line of its set changes nothing. Returns whether the others fit.
 static bool learn_lines(struct phrase *phrase, const struct sim_thread *thread)
 {
-    const struct sets *sets = &thread->hierarchy.l1i.sets;
-    uint64_t places[MOST_LINES];
+    const uint32_t *sets = thread->passages->line_sets.items;
     size_t count = 0;
     for (size_t run = 0; run < PHRASE_RUNS; run++) {
         const struct passage *passage = thread->passages->all.items[phrase->numbers[run]];
-        for (size_t index = 0; index < passage->line_count; index++) {
-            uint32_t line = passage_lines(passage)[index], latest = NO_CODE_LINE;
-            uint64_t place = first_way_for(sets, (passage->start >> sets->line_bits) + index);
-            for (size_t earlier = 0; earlier < count; earlier++)
-                latest = places[earlier] == place ? phrase->lines[earlier] : latest;
+        for (size_t index = 0; index < passage->fetch_count; index++) {
+            uint32_t line = passage->fetches[index].line, latest = NO_CODE_LINE;
+            for (const uint32_t *used = phrase->lines; used < phrase->lines + count; used++)
+                latest = sets[*used] == sets[line] ? *used : latest;
             if (latest == line)
                 continue;
             if (count == MOST_LINES)
                 return false;
-            places[count] = place;
             phrase->lines[count++] = line;
         }
     }

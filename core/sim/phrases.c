@@ -26,7 +26,6 @@ void phrases_cool(struct sim_thread *thread)
         (*phrase)->warm = false;
     }
     book->warm.count = 0;
-    book->calm_from = thread->hierarchy.l1i.clock + CALM_TIME;
 }
 
 static void flush(struct sim_thread *thread, struct phrase *phrase)
@@ -49,7 +48,7 @@ void phrases_collect(struct sim_thread *thread)
         flush(thread, *phrase);
         (*phrase)->active = false;
     }
-    book->active.count = book->calm_from = 0;
+    book->active.count = book->disturbed = 0;
 }
 
 void phrases_free(struct phrase_book *book)
@@ -101,7 +100,7 @@ static inline bool use_line(uint64_t *used, const struct phrase *phrase, size_t 
                             uint64_t clock)
 {
     uint64_t *time = &used[phrase->lines[index]];
-    if (RARELY(!*time))
+    if (RARELY(*time < PRESENT))
         return false;
     *time = clock + (index + 1) * TICK;
     return true;
@@ -123,7 +122,7 @@ INLINED bool give_credit(struct sim_thread *thread, struct phrase *phrase, uint6
             return false;
 
     struct phrase_book *book = &thread->passages->book;
-    if (!phrase->warm && clock > book->calm_from) {
+    if (!phrase->warm && clock > book->disturbed + CALM_TIME) {
         phrase->warm = true;
         book->warm.items[book->warm.count++] = phrase;
     }

@@ -33,9 +33,9 @@ void results_activate(struct sim_thread *thread, struct passage *passage)
     for (size_t index = 0; index < passage->operand_count; index++)
         operands[index].counts = counts_at(thread, passage, operands[index].offset);
     struct brief *brief = &thread->passages->briefs[passage->number];
-    if (passage->line_count <= 2 && brief->words <= BRIEF_LABELS) {
-        brief->first_line = passage_lines(passage)[0];
-        brief->last_line = passage_lines(passage)[passage->line_count - 1];
+    if (passage->fetch_count <= 2 && brief->words <= BRIEF_LABELS) {
+        brief->first_line = passage->fetches[0].line;
+        brief->last_line = passage->fetches[passage->fetch_count - 1].line;
     }
     VEC_PUSH(&thread->sim->active, passage);
 }
@@ -141,6 +141,7 @@ void sim_finish(struct sim *sim)
     results_free(&sim->pooled);
     lower_level_close(&sim->ll);
     VEC_FREE(&sim->active);
+    VEC_FREE(&sim->code_misses);
     free(sim);
 }
 

@@ -9,7 +9,7 @@ static void begin_batch(struct batch *batch, struct sim_thread *thread, const ui
     batch->thread = thread;
     batch->numbers = numbers;
     batch->words = words;
-    batch->labelled = batch->followed = batch->indirect_count = 0;
+    batch->labelled = batch->indirect_count = 0;
 }
 
 static void begin_following(struct sim_thread *thread, size_t runs, remote_address start)
@@ -18,7 +18,8 @@ static void begin_following(struct sim_thread *thread, size_t runs, remote_addre
         results_mount(thread->sim, NULL);
     sim_arrive(thread, start);
     thread->sim->tallied += runs;
-    code_level_grow(&thread->hierarchy.l1i, thread->passages->line_count);
+    code_level_grow(&thread->hierarchy.l1i, thread->passages->line_sets.items,
+                    thread->passages->line_sets.count);
 }
 
 const uint64_t *sim_follow(struct sim_thread *thread, const uint32_t *numbers, size_t count,
@@ -69,7 +70,7 @@ void sim_follow_part(struct sim_thread *thread, uint32_t number, const uint64_t 
     struct batch batch;
     begin_following(thread, 0, passage->start);
     begin_batch(&batch, thread, &number, words);
-    follow_code_partly(&batch, number, done);
+    follow_code_partly(&batch, 0, done);
     size_t first = next; // of those that share the word of the next
     while (first && next < passage->operand_count &&
            operands[first - 1].word == operands[next].word)

@@ -14,6 +14,13 @@ struct results {
     struct pool pool;
 };
 
+// A line of code that has missed in L1I, and has yet to take its place among the misses of data.
+struct code_miss {
+    struct passage *passage;
+    uint16_t fetch, run;
+    uint32_t word; // of the batch: the passage's first, and then the first after the fetch
+};
+
 struct sim {
     struct geometry geometry;
     struct profile *profile;
@@ -21,7 +28,8 @@ struct sim {
     struct sim_thread *mounted;
     VEC(struct passage *) active; // those with counts of the mounted thread
     uint64_t tallied;             // runs, since it was mounted
-    struct results pooled;        // of the threads that the table had no room to keep apart
+    VEC(struct code_miss) code_misses;
+    struct results pooled; // of the threads that the table had no room to keep apart
     int64_t unknown_accesses;
 };
 
@@ -60,6 +68,13 @@ static inline void count_accesses(struct cache_counts *counts, const struct acce
 
 // Brings the times of the thread's lines of code up to date, before one is replaced.
 void phrases_cool(struct sim_thread *thread);
+
+static inline void phrases_disturb(struct sim_thread *thread)
+{
+    if (RARELY(thread->passages->book.warm.count))
+        phrases_cool(thread);
+    thread->passages->book.disturbed = thread->hierarchy.l1i.clock;
+}
 // Moves what its phrases have counted to the tallies of their passages.
 void phrases_collect(struct sim_thread *thread);
 
