@@ -30,22 +30,19 @@ APART static size_t follow_any(struct batch *batch, size_t word)
 
 // Likewise, and quickly where an access lies in one line. `sets` are L1D's.
 INLINED size_t follow_unhinted(struct batch *batch, struct hierarchy *hierarchy, struct sets sets,
-                               size_t word)
+                               struct sets pages, size_t word)
 {
     uint64_t address = batch->words[word] & UNTAGGED;
     if (RARELY(address % (1U << sets.line_bits) >= (uint8_t)batch->labels[word]) ||
         RARELY(hierarchy->grain < 1U << sets.line_bits) || RARELY(batch->labels[word] & IS_SERIES))
         return follow_any(batch, word);
-    if (RARELY(!is_page_hinted(hierarchy, address))) {
-        if (RARELY(hierarchy_translate(hierarchy, address)))
-            operand_of(batch, word)->counts->dtlb_misses++;
-        if (is_hinted(&hierarchy->l1d, address)) {
-            use_way(&hierarchy->l1d, *hint_for(&hierarchy->l1d, address));
-            return 1;
-        }
-    }
-    if (search_sets(&hierarchy->l1d, sets, address))
-        hierarchy_add_miss(hierarchy, address, operand_of(batch, word)->counts, DATA_MISS);
+    struct cache_counts *counts = operand_of(batch, word)->counts;
+    uint64_t page = address >> pages.line_bits;
+    if (RARELY(!is_page_hinted(&hierarchy->dtlb1, page)) &&
+        RARELY(hierarchy_translate(hierarchy, pages, page)))
+        counts->dtlb_misses++;
+    hierarchy_add_miss(hierarchy, (struct miss){address, counts, DATA_MISS},
+                       search_sets(&hierarchy->l1d, sets, address));
     return 1;
 }
 
@@ -59,21 +56,21 @@ INLINED size_t follow_hits(struct data_level *l1d, const struct batch *batch, si
 #pragma GCC unroll 8
         for (size_t turn = 0; turn < STRIDE; turn++) {
             uint64_t address = words[next + turn];
-            size_t way = *hint_for(l1d, address);
+            ptrdiff_t way = *hint_for(l1d, address);
             if (RARELY(address - starts[way] >= (uint8_t)batch->labels[next + turn])) {
                 l1d->clock = clock + (uint64_t)STRIDE * TICK;
                 return next + turn;
             }
-            used[way] = clock + way + (turn + 1) * TICK;
+            used[way] = clock + (turn + 1) * TICK;
         }
     }
 }
 
-INLINED void follow_words(struct batch *batch, size_t end, struct sets sets)
+INLINED void follow_words(struct batch *batch, size_t end, struct sets sets, struct sets pages)
 {
     struct hierarchy *hierarchy = &batch->thread->hierarchy;
     batch->labels[end] = 0; // which no access hits with
-    for (size_t next = 0;; next += follow_unhinted(batch, hierarchy, sets, next)) {
+    for (size_t next = 0;; next += follow_unhinted(batch, hierarchy, sets, pages, next)) {
         next = follow_hits(&hierarchy->l1d, batch, next);
         if (RARELY(batch->code_miss->word <= next))
             pass_code_misses(batch, next);
@@ -87,11 +84,13 @@ TUNED void follow_data(struct batch *batch, size_t end)
     place_code_misses(batch);
     // The usual shapes get code of their own.
     const struct sets *sets = &batch->thread->hierarchy.l1d.sets;
-    bool usual = sets->count == 64 && sets->line_bits == 6;
+    struct sets pages = batch->thread->hierarchy.dtlb1.sets,
+                small = {pages.count, pages.ways, SMALLEST_PAGE_BITS};
+    bool usual = sets->count == 64 && sets->line_bits == 6 && pages.line_bits == small.line_bits;
     if (usual && sets->ways == 12)
-        follow_words(batch, end, (struct sets){64, 12, 6});
+        follow_words(batch, end, (struct sets){64, 12, 6}, small);
     else if (usual && sets->ways == 8)
-        follow_words(batch, end, (struct sets){64, 8, 6});
+        follow_words(batch, end, (struct sets){64, 8, 6}, small);
     else
-        follow_words(batch, end, *sets);
+        follow_words(batch, end, *sets, pages);
 }

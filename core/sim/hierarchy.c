@@ -77,11 +77,9 @@ TUNED void hierarchy_settle(struct hierarchy *hierarchy)
     hierarchy->waiting_count = 0;
 }
 
-TUNED bool hierarchy_translate(struct hierarchy *hierarchy, uint64_t address)
+TUNED static bool translate(struct hierarchy *hierarchy, uint64_t page)
 {
-    uint64_t page = address >> hierarchy->dtlb1.sets.line_bits;
-    return first_tlb_misses(&hierarchy->dtlb1, page, &hierarchy->l1d) &&
-           (!hierarchy->dtlb2.ways || lower_level_misses(&hierarchy->dtlb2, page));
+    return hierarchy_translate(hierarchy, hierarchy->dtlb1.sets, page);
 }
 
 // The last of the bytes up to `last` that share a line with `first`.
@@ -98,7 +96,8 @@ void hierarchy_access(struct hierarchy *hierarchy, uint64_t address, uint32_t si
     for (uint64_t first = address & UNTAGGED, last = first + size - 1, end; first <= last;
          first = end + 1) {
         end = last_in_line(&hierarchy->l1d.sets, first, last);
-        walked |= !is_page_hinted(hierarchy, first) && hierarchy_translate(hierarchy, first);
+        uint64_t page = first >> hierarchy->dtlb1.sets.line_bits;
+        walked |= !is_page_hinted(&hierarchy->dtlb1, page) && translate(hierarchy, page);
         if (data_level_misses(&hierarchy->l1d, first)) {
             hierarchy_add_misses(hierarchy, first, end, counts, kind);
             kind = SAME_ACCESS;

@@ -1,8 +1,9 @@
 // One thread's view of memory: its caches and TLBs, and the shared last level.
 #pragma once
 
-#include "sim/levels.h"
+#include "sim/l1i.h"
 #include "sim/lower.h"
+#include "sim/tlb.h"
 
 #define UNTAGGED ((UINT64_C(1) << 56) - 1) // a pointer's top byte may hold a tag
 
@@ -46,21 +47,19 @@ void hierarchy_access(struct hierarchy *hierarchy, uint64_t address, uint32_t si
 // Takes the misses that wait through the lower levels, and counts them.
 void hierarchy_settle(struct hierarchy *hierarchy);
 
-// Returns whether the page missed in both levels of the TLB.
-bool hierarchy_translate(struct hierarchy *hierarchy, uint64_t address);
-
-static inline bool is_page_hinted(const struct hierarchy *hierarchy, uint64_t address)
+// For a page with no hint. Returns whether it missed in both levels. `sets` are the first's.
+INLINED bool hierarchy_translate(struct hierarchy *hierarchy, struct sets sets, uint64_t page)
 {
-    uint64_t page = address >> hierarchy->dtlb1.sets.line_bits;
-    return hierarchy->dtlb1.hints[page % PAGE_HINTS] == page;
+    return first_tlb_misses(&hierarchy->dtlb1, sets, page, &hierarchy->l1d) &&
+           (!hierarchy->dtlb2.ways || lower_level_misses(&hierarchy->dtlb2, page));
 }
 
-static inline void hierarchy_add_miss(struct hierarchy *hierarchy, uint64_t address,
-                                      struct cache_counts *counts, enum miss_kind kind)
+// Does nothing unless it `missed`, but takes no branch on that.
+static inline void hierarchy_add_miss(struct hierarchy *hierarchy, struct miss miss, bool missed)
 {
-    __builtin_prefetch(&counts->l1d_misses);
-    hierarchy->waiting[hierarchy->waiting_count++] = (struct miss){address, counts, kind};
-    if (RARELY(hierarchy->waiting_count == MOST_WAITING))
+    __builtin_prefetch(&miss.counts->l1d_misses);
+    hierarchy->waiting[hierarchy->waiting_count] = miss;
+    if (RARELY((hierarchy->waiting_count += missed) == MOST_WAITING))
         hierarchy_settle(hierarchy);
 }
 
@@ -68,7 +67,7 @@ static inline void hierarchy_add_miss(struct hierarchy *hierarchy, uint64_t addr
 static inline void hierarchy_add_misses(struct hierarchy *hierarchy, uint64_t first, uint64_t last,
                                         struct cache_counts *counts, enum miss_kind kind)
 {
-    hierarchy_add_miss(hierarchy, first, counts, kind);
+    hierarchy_add_miss(hierarchy, (struct miss){first, counts, kind}, true);
     while (RARELY((first = (first | (hierarchy->grain - 1)) + 1) <= last))
-        hierarchy_add_miss(hierarchy, first, counts, SAME_ACCESS);
+        hierarchy_add_miss(hierarchy, (struct miss){first, counts, SAME_ACCESS}, true);
 }

@@ -4,9 +4,6 @@
 
 #include "sim/sets.h"
 
-typedef int64_t quad __attribute__((vector_size(32), may_alias));
-enum { QUAD = 4 };
-
 struct lower_level {
     struct sets sets;
     uint64_t *ways; // each has the complement of its line, or 0; NULL if the level is left out

@@ -1,5 +1,6 @@
 // Keeps each thread's counts, and puts them in the profile.
 #include <inttypes.h>
+#include <string.h>
 
 #include "sim/state.h"
 
@@ -147,7 +148,8 @@ void sim_finish(struct sim *sim)
 
 struct sim_thread *sim_thread_new(struct sim *sim, struct passages *passages, uint32_t space)
 {
-    struct sim_thread *thread = NEW(struct sim_thread);
+    struct sim_thread *thread = allocate_aligned(sizeof *thread, REAL_LINE);
+    memset(thread, 0, sizeof *thread);
     hierarchy_open(&thread->hierarchy, &sim->geometry, &sim->ll, space);
 
     thread->sim = sim;

@@ -22,6 +22,14 @@ INLINED void copy_wide(void *to, const void *from, size_t size)
         ((wide *)to)[index] = ((const wide *)from)[index];
 }
 
+typedef int64_t quad __attribute__((vector_size(32), aligned(8), may_alias));
+enum { QUAD = 4 };
+
+// In the first levels most accesses hit, so a hit only notes the time. Times are multiples of TICK,
+// which leaves room to add the number of a way.
+enum { TICK = 1 << 16 };
+_Static_assert((int)MOST_WAYS <= TICK, "a way's number fits");
+
 struct sets {
     uint64_t count;
     uint32_t ways, line_bits;

@@ -1,0 +1,20 @@
+#include "sim/l1d.h"
+
+void data_level_open(struct data_level *level, const struct shape *shape)
+{
+    level->sets = sets_of(shape);
+    size_t end = QUAD + level->sets.count * roundup(shape->ways, QUAD);
+    level->starts = (uint64_t *)allocate((end - PARKED) * sizeof *level->starts) - PARKED;
+    level->used = allocate(end * sizeof *level->used);
+}
+
+void data_level_close(struct data_level *level)
+{
+    free(level->starts + PARKED);
+    free(level->used);
+}
+
+TUNED bool data_level_search(struct data_level *level, uint64_t address)
+{
+    return search_sets(level, level->sets, address);
+}

@@ -1,0 +1,15 @@
+#include "sim/tlb.h"
+
+void first_tlb_open(struct first_tlb *tlb, const struct shape *shape)
+{
+    tlb->sets = sets_of(shape);
+    tlb->pages = allocate(shape->lines * sizeof *tlb->pages);
+    tlb->oldest = allocate(shape->lines * sizeof *tlb->oldest);
+    tlb->slots[0].count = shape->lines; // an empty entry has page 0
+}
+
+void first_tlb_close(struct first_tlb *tlb)
+{
+    free(tlb->pages);
+    free(tlb->oldest);
+}
