@@ -5,7 +5,9 @@
 
 #include "sim/phrase.h"
 
-enum { BATCH = 36 * PHRASE_RUNS };
+// The feed comes from another core. It is asked for early, and in every step.
+enum { WORDS_PREFETCHED = 256 };
+enum { BATCH = 64 * PHRASE_RUNS };
 
 struct batch {
     struct sim_thread *thread;
@@ -14,10 +16,10 @@ struct batch {
     size_t labelled;                   // words
     const struct code_miss *code_miss; // the next to pass on
     size_t indirect_count;
-    uint8_t indirects[BATCH + PHRASE_NUMBERS]; // the runs that end in one
+    uint16_t indirects[BATCH + PHRASE_NUMBERS]; // the runs that end in one
     word_label labels[BATCH * MOST_PASSAGE_WORDS + 1];
 };
-_Static_assert(BATCH <= UINT8_MAX, "a byte can number the runs");
+_Static_assert(BATCH <= UINT16_MAX, "the runs can be numbered");
 
 // branches.c
 

@@ -49,13 +49,13 @@ TUNED void follow_branches(struct batch *batch, size_t first, size_t count)
     batch->indirect_count = indirects;
 }
 
-void follow_indirects(struct batch *batch)
+TUNED void follow_indirects(struct batch *batch)
 {
     struct brief *briefs = batch->thread->passages->briefs;
     struct predictor *predictor = &batch->thread->predictor;
     const uint32_t *numbers = batch->numbers;
     uint32_t path = predictor->path;
-    for (const uint8_t *run = batch->indirects, *end = run + batch->indirect_count; run < end;
+    for (const uint16_t *run = batch->indirects, *end = run + batch->indirect_count; run < end;
          run++)
         follow_target(predictor, &path, &briefs[numbers[*run]], briefs[numbers[*run + 1]].start);
     predictor->path = path;

@@ -1,7 +1,7 @@
 // Follows the words of a batch. Nearly all hit in the first level.
 #include "sim/batch.h"
 
-enum { STRIDE = 8, READ_AHEAD = 256 }; // words
+enum { STRIDE = 4 }; // words
 
 static inline const struct operand *operand_of(const struct batch *batch, size_t word)
 {
@@ -52,8 +52,8 @@ INLINED size_t follow_hits(struct data_level *l1d, const struct batch *batch, si
     const uint64_t *words = batch->words, *starts = l1d->starts;
     uint64_t *used = l1d->used;
     for (uint64_t clock = l1d->clock;; next += STRIDE, clock += (uint64_t)STRIDE * TICK) {
-        __builtin_prefetch(words + next + READ_AHEAD); // from the core that wrote them
-#pragma GCC unroll 8
+        __builtin_prefetch(words + next + WORDS_PREFETCHED);
+#pragma GCC unroll 4
         for (size_t turn = 0; turn < STRIDE; turn++) {
             uint64_t address = words[next + turn];
             ptrdiff_t way = *hint_for(l1d, address);

@@ -16,7 +16,7 @@ static void learn_branches(struct phrase *phrase, const struct brief *briefs)
             shift *= 2;
         }
         if (from->indirect)
-            phrase->indirects |= run << 8 * phrase->indirect_count++;
+            phrase->indirects[phrase->indirect_count++] = run;
     }
     phrase->counters[PHRASE_RUNS] = history;
     phrase->shifts[PHRASE_RUNS] = shift;

@@ -34,7 +34,7 @@ static void flush(struct sim_thread *thread, struct phrase *phrase)
         cool(phrase, thread->hierarchy.l1i.used.items);
     for (size_t run = 0; phrase->runs && run < PHRASE_RUNS; run++) {
         thread->passages->briefs[phrase->numbers[run]].tally +=
-            phrase->runs + phrase->wrong[run] / RULE_WRONG * TALLY_WRONG;
+            phrase->runs + phrase->wrong[run] * TALLY_WRONG;
         phrase->wrong[run] = 0;
     }
     phrase->runs = 0;
@@ -131,25 +131,29 @@ INLINED bool give_credit(struct sim_thread *thread, struct phrase *phrase, uint6
     return true;
 }
 
-static inline counter_vector choose_counters(const struct phrase *phrase, uint32_t *history)
+static inline run_vector choose_counters(const struct phrase *phrase, uint32_t *history)
 {
-    counter_vector counters = phrase->counters ^ phrase->shifts * (uint16_t)*history;
+    run_vector counters = phrase->counters ^ phrase->shifts * (uint16_t)*history;
     *history = *history * phrase->shifts[PHRASE_RUNS] + phrase->counters[PHRASE_RUNS];
     return counters;
 }
 
-INLINED void predict(struct predictor *predictor, struct phrase *phrase,
-                     const counter_vector *counters)
+INLINED void predict(struct predictor *predictor, struct phrase *phrase, const run_vector *counters)
 {
+    uint64_t wrong = 0;
 #pragma GCC unroll 7
     for (size_t run = 0; run < PHRASE_RUNS; run++)
-        phrase->wrong[run] +=
-            predict_direction(predictor, ((const uint16_t *)counters)[run], phrase->rules[run]);
+        wrong = wrong * 2 +
+                predict_direction(predictor, ((const uint16_t *)counters)[run], phrase->rules[run]);
+    const run_vector bits = (run_vector){64, 32, 16, 8, 4, 2, 1} * RULE_WRONG;
+    phrase->wrong -= (run_vector)((bits & (uint16_t)wrong) == bits);
 }
 
-static inline uint8_t *list_indirects(uint8_t *list, const struct phrase *phrase, size_t first)
+static inline uint16_t *list_indirects(uint16_t *list, const struct phrase *phrase, size_t first)
 {
-    uint64_t runs = phrase->indirects + first * (UINT64_MAX / UINT8_MAX);
+    typedef uint8_t bytes __attribute__((vector_size(8), may_alias));
+    run_vector runs =
+        __builtin_convertvector(*(bytes *)phrase->indirects, run_vector) + (uint16_t)first;
     size_t count = phrase->indirect_count;
     memcpy(list, &runs, sizeof runs);
     return list + count;
@@ -163,9 +167,9 @@ TUNED static size_t follow_usual(struct batch *batch, struct phrase *const *foun
     uint64_t clock = thread->hierarchy.l1i.clock;
     uint32_t history = thread->predictor.history;
     word_label *labels = batch->labels + batch->labelled;
-    uint8_t *indirects = batch->indirects + batch->indirect_count;
+    uint16_t *indirects = batch->indirects + batch->indirect_count;
     size_t start = next;
-    counter_vector counters[BATCH / PHRASE_RUNS];
+    run_vector counters[BATCH / PHRASE_RUNS];
     for (; next < end; next++, clock += PHRASE_TIME) {
         struct phrase *phrase = found[next];
         if (RARELY(!matches(phrase, batch->numbers + next * PHRASE_RUNS)) ||
@@ -179,6 +183,7 @@ TUNED static size_t follow_usual(struct batch *batch, struct phrase *const *foun
         if (RARELY(phrase->words > USUAL_LABELS))
             copy_wide(labels + USUAL_LABELS, phrase->labels + USUAL_LABELS,
                       (MOST_LABELS - USUAL_LABELS) * sizeof *labels);
+        __builtin_prefetch(batch->words + (labels - batch->labels) + WORDS_PREFETCHED);
         labels += phrase->words;
     }
     for (size_t index = start; index < next; index++)
@@ -223,7 +228,7 @@ static void follow_unusual(struct batch *batch, struct phrase *phrase, size_t fi
         flush(thread, phrase);
     phrase->runs++;
     uint32_t history = thread->predictor.history;
-    counter_vector counters = choose_counters(phrase, &history);
+    run_vector counters = choose_counters(phrase, &history);
     thread->predictor.history = history;
     predict(&thread->predictor, phrase, &counters);
     batch->indirect_count =
