@@ -6,6 +6,9 @@ void data_level_open(struct data_level *level, const struct shape *shape)
     size_t end = QUAD + level->sets.count * roundup(shape->ways, QUAD);
     level->starts = (uint64_t *)allocate((end - PARKED) * sizeof *level->starts) - PARKED;
     level->used = allocate(end * sizeof *level->used);
+    // A program can map address 0, which must not be found where a hint leads to no line.
+    for (ptrdiff_t way = 0; way < (ptrdiff_t)end && way <= INT16_MAX; way++)
+        level->starts[way] = level->starts[way + PARKED] = UINT64_C(1) << 63;
 }
 
 void data_level_close(struct data_level *level)

@@ -9,7 +9,7 @@ enum { PAGE_SLOTS = 1 << 12, SMALLEST_PAGE_BITS = 12 };
 
 // For the pages with the same low bits.
 struct page_slot {
-    uint64_t hint;  // one that is here
+    uint64_t hint;  // the complement of one that is here, or 0
     uint64_t count; // of those that are
 };
 
@@ -18,7 +18,7 @@ struct first_tlb {
     uint64_t parked_for[HINTS >> (SMALLEST_PAGE_BITS -
                                   HINT_BITS)]; // the last to leave, of the pages that share hints
     struct sets sets;
-    uint64_t *pages;
+    uint64_t *pages;  // their complements
     uint16_t *oldest; // at the first way of each set
 };
 
@@ -27,7 +27,7 @@ void first_tlb_close(struct first_tlb *tlb);
 
 static inline bool is_page_hinted(const struct first_tlb *tlb, uint64_t page)
 {
-    return tlb->slots[page % PAGE_SLOTS].hint == page;
+    return tlb->slots[page % PAGE_SLOTS].hint == ~page;
 }
 
 typedef way_hint hint_vector __attribute__((vector_size(32), aligned(1), may_alias));
@@ -55,17 +55,17 @@ INLINED bool first_tlb_misses(struct first_tlb *tlb, struct sets sets, uint64_t 
     uint64_t first = first_way_for(&sets, page), *set = tlb->pages + first;
     struct page_slot *slot = &tlb->slots[page % PAGE_SLOTS];
     for (size_t way = 0; RARELY(slot->count) && way < sets.ways; way++)
-        if (set[way] == page) {
-            slot->hint = page;
+        if (set[way] == ~page) {
+            slot->hint = ~page;
             return false;
         }
     size_t oldest = tlb->oldest[first];
-    uint64_t leaving = set[oldest];
-    set[oldest] = page;
+    uint64_t leaving = ~set[oldest];
+    set[oldest] = ~page;
     tlb->oldest[first] = (oldest + 1) * (oldest + 1 < sets.ways);
     tlb->slots[leaving % PAGE_SLOTS].hint = 0;
     tlb->slots[leaving % PAGE_SLOTS].count--;
-    slot->hint = page;
+    slot->hint = ~page;
     slot->count++;
     swap_hints(tlb, (hint_vector *)l1d->hints, leaving, page, sets.line_bits);
     return true;

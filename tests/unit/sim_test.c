@@ -2,16 +2,17 @@
 
 #include <string.h>
 
+#include "plain_caches.h"
 #include "sim/phrase.h"
 
 enum {
     BLOCKS = 48,
     LONGEST = 12,
     LENGTH = 4,
-    CODE = 0x10000,
-    DATA = 0x900000,
-    RUNS = 60000,
-    SPELL = 6000
+    CODE = 0x90002,
+
+    RUNS = 30000,
+    SPELL = 3000
 };
 static const uint8_t lengths[LONGEST] = {4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4};
 
@@ -21,6 +22,7 @@ struct random_block {
     enum ending ending;
     uint8_t bytes[LONGEST][LENGTH];
     struct passage *whole, *singles[LONGEST];
+    struct cache_counts plain[LONGEST];
 };
 
 // One simulator takes whole blocks, many at a time. The other takes an instruction at a time.
@@ -77,20 +79,32 @@ static uint64_t *make_words(struct side *side, const struct passage *passage, ui
     return words + side->passages.briefs[passage->number].words;
 }
 
+// Mostly one of a few lines, from address 0 on. Some lie so far apart that they share hints.
+static uint64_t random_base(uint64_t *seed)
+{
+    uint64_t kind = next_random(seed) % 16;
+    uint64_t far = kind < 3 ? next_random(seed) % 6 * HINTS << HINT_BITS : 0;
+    return far + next_random(seed) % (kind ? 512 : 1 << 16);
+}
+
 // Stays for a spell among a few blocks. On a regular walk, every phrase is soon known.
-static void run_blocks(const struct random_block *blocks, struct side *sides, bool regular,
+static void run_blocks(struct random_block *blocks, struct side *sides, bool regular,
                        uint64_t *seed)
 {
     static uint32_t numbers[RUNS + NUMBERS_READ_AHEAD];
     static uint64_t words[RUNS * LONGEST + WORDS_READ_AHEAD];
+    struct plain_caches plain = {.geometry = sides->passages.geometry};
     uint64_t *end = words, single[1 + WORDS_READ_AHEAD] = {0};
     for (unsigned run = 0, at = 0, chosen = 0; run < RUNS; run++) {
-        const struct random_block *block = &blocks[at];
-        uint64_t base = DATA + next_random(seed) % (run % 16 ? 512 : 1 << 16);
+        struct random_block *block = &blocks[at];
+        uint64_t base = random_base(seed);
         numbers[run] = block->whole->number;
         end = make_words(&sides[0], block->whole, base, end);
         for (unsigned index = 0; index < block->instructions; index++) {
-            make_words(&sides[1], block->singles[index], base, single);
+            struct cache_counts *counts = &block->plain[index];
+            plain_access(&plain, LEVEL_L1I, block->singles[index]->start, LENGTH, counts);
+            if (make_words(&sides[1], block->singles[index], base, single) > single)
+                plain_access(&plain, LEVEL_L1D, *single, sizeof(uint64_t), counts);
             sim_follow(sides[1].thread, &block->singles[index]->number, 1, single);
         }
         unsigned lowest = run / SPELL * 2, turn = (run + 1) % PHRASE_RUNS;
@@ -112,19 +126,39 @@ static struct geometry random_geometry(uint64_t *seed)
 {
     struct geometry geometry;
     for (int level = 0; level < LEVEL_COUNT; level++) {
-        uint32_t ways = 1 + next_random(seed) % (next_random(seed) % 2 ? 12 : 3),
+        static const uint32_t some_ways[] = {1, 1, 2, 2, 3, 4, 5, 8, 8, 12, 16, 19};
+        uint32_t ways = some_ways[next_random(seed) % COUNT_OF(some_ways)],
                  sets = 1 + next_random(seed) % 3;
         uint32_t line_size = level >= LEVEL_DTLB1 ? 4096 : 16 << next_random(seed) % 4;
         geometry.levels[level] =
             (struct shape){(uint64_t)ways * sets, ways, line_size, ORIGIN_OPTION};
+        bool is_optional = level == LEVEL_L2 || level == LEVEL_DTLB2;
+        if (is_optional && next_random(seed) % 8 == 0)
+            geometry.levels[level] = (struct shape){0};
+    }
+    if (next_random(seed) % 4 == 0) { // as real machines have it
+        uint32_t ways = next_random(seed) % 2 ? 8 : 12;
+        geometry.levels[LEVEL_L1D] = (struct shape){UINT64_C(64) * ways, ways, 64, ORIGIN_OPTION};
+        geometry.levels[LEVEL_L2].line_size = geometry.levels[LEVEL_LL].line_size = 64;
     }
     return geometry;
 }
 
-UNIT_TEST(phrases_and_series_count_as_their_instructions_do)
+static void compare_counts(struct random_block *block, const struct side *sides)
+{
+    for (unsigned index = 0; index < block->instructions; index++) {
+        const struct cache_counts *single = counts_at(sides[1].thread, block->singles[index], 0);
+        assert_memory_equal(counts_at(sides[0].thread, block->whole, index * LENGTH), single,
+                            sizeof *single);
+        block->plain[index].branch_misses = single->branch_misses;
+        assert_memory_equal(&block->plain[index], single, sizeof *single);
+    }
+}
+
+UNIT_TEST(no_shortcut_changes_a_figure)
 {
     size_t phrases = 0;
-    for (uint64_t round = 1; round <= 40; round++) {
+    for (uint64_t round = 1; round <= 60; round++) {
         uint64_t seed = round * 0x1234567;
         struct profile *profile = profile_new();
         struct geometry geometry = random_geometry(&seed);
@@ -140,11 +174,8 @@ UNIT_TEST(phrases_and_series_count_as_their_instructions_do)
         results_mount(sides[0].sim, NULL);
         results_mount(sides[1].sim, NULL);
 
-        for (const struct random_block *block = blocks; block < blocks + BLOCKS; block++)
-            for (unsigned index = 0; index < block->instructions; index++)
-                assert_memory_equal(counts_at(sides[0].thread, block->whole, index * LENGTH),
-                                    counts_at(sides[1].thread, block->singles[index], 0),
-                                    sizeof(struct cache_counts));
+        for (struct random_block *block = blocks; block < blocks + BLOCKS; block++)
+            compare_counts(block, sides);
         phrases += sides[0].passages.book.count;
         for (struct side *side = sides; side < sides + 2; side++) {
             map_free(&side->thread->results.by_place); // which has no module to be saved under
@@ -160,7 +191,7 @@ UNIT_TEST(phrases_and_series_count_as_their_instructions_do)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(phrases_and_series_count_as_their_instructions_do),
+        cmocka_unit_test(no_shortcut_changes_a_figure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
