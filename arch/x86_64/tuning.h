@@ -6,3 +6,5 @@
 #else
 #define TUNED __attribute__((target_clones("arch=x86-64-v3", "default")))
 #endif
+
+#define VECTOR_WORDS 4

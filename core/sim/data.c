@@ -86,11 +86,13 @@ TUNED void follow_data(struct batch *batch, size_t end)
     const struct sets *sets = &batch->thread->hierarchy.l1d.sets;
     struct sets pages = batch->thread->hierarchy.dtlb1.sets,
                 small = {pages.count, pages.ways, SMALLEST_PAGE_BITS};
-    bool usual = sets->count == 64 && sets->line_bits == 6 && pages.line_bits == small.line_bits;
-    if (usual && sets->ways == 12)
+    bool usual = sets->line_bits == 6 && pages.line_bits == small.line_bits;
+    if (usual && sets->count == 64 && sets->ways == 12)
         follow_words(batch, end, (struct sets){64, 12, 6}, small);
-    else if (usual && sets->ways == 8)
+    else if (usual && sets->count == 64 && sets->ways == 8)
         follow_words(batch, end, (struct sets){64, 8, 6}, small);
+    else if (usual && sets->count == 256 && sets->ways == 4)
+        follow_words(batch, end, (struct sets){256, 4, 6}, small);
     else
         follow_words(batch, end, *sets, pages);
 }

@@ -3,7 +3,7 @@
 void data_level_open(struct data_level *level, const struct shape *shape)
 {
     level->sets = sets_of(shape);
-    size_t end = QUAD + level->sets.count * roundup(shape->ways, QUAD);
+    size_t end = VECTOR_WORDS + level->sets.count * roundup(shape->ways, VECTOR_WORDS);
     level->starts = (uint64_t *)allocate((end - PARKED) * sizeof *level->starts) - PARKED;
     level->used = allocate(end * sizeof *level->used);
     // A program can map address 0, which must not be found where a hint leads to no line.

@@ -8,7 +8,7 @@
 enum { HINTS = 1 << 16, HINT_BITS = 6, PARKED = INT16_MIN };
 typedef int16_t way_hint;
 
-// Ways are numbered from QUAD on, and each set is padded to whole quads.
+// Each set is padded to whole vectors, and the first vector of ways is none.
 struct data_level {
     _Alignas(REAL_LINE) way_hint hints[HINTS];
     uint64_t clock;
@@ -38,9 +38,9 @@ static inline void use_way(struct data_level *level, size_t way)
     level->used[way] = level->clock += TICK;
 }
 
-INLINED void keep_least(quad *least, const quad *other)
+INLINED void keep_least(word_vector *least, const word_vector *other)
 {
-    quad is_less = *other < *least;
+    word_vector is_less = *other < *least;
     *least = (*other & is_less) | (*least & ~is_less);
 }
 
@@ -50,21 +50,21 @@ INLINED void keep_least(quad *least, const quad *other)
 INLINED bool search_sets(struct data_level *level, struct sets sets, uint64_t address)
 {
     uint64_t line = address >> sets.line_bits, start = line << sets.line_bits;
-    int64_t quads = howmany(sets.ways, QUAD);
-    size_t first = QUAD + set_for(&sets, line) * quads * QUAD;
-    const quad *starts = (quad *)(level->starts + first), *used = (quad *)(level->used + first);
-    quad least = {0};
-#pragma GCC unroll 3
-    for (int64_t index = 0; index < quads; index++) {
-        quad ways = (quad){0, 1, 2, 3} + index * QUAD, padding = (ways >= sets.ways) & INT64_MAX;
-        quad times = used[index] | ways | padding | ((starts[index] == (int64_t)start) & INT64_MIN);
-        if (index)
+    size_t first = VECTOR_WORDS + set_for(&sets, line) * roundup(sets.ways, VECTOR_WORDS);
+    word_vector least = {0};
+#pragma GCC unroll 6
+    for (int64_t way = 0; way < sets.ways; way += VECTOR_WORDS) {
+        word_vector has_line = *(word_vector *)(level->starts + first + way) == (int64_t)start;
+        word_vector is_padding = POSITIONS + way >= sets.ways;
+        word_vector times = *(word_vector *)(level->used + first + way) | (POSITIONS + way) |
+                     (is_padding & INT64_MAX) | (has_line & INT64_MIN);
+        if (way)
             keep_least(&least, &times);
         else
             least = times;
     }
-    quad turned = __builtin_shufflevector(least, least, 2, 3, 0, 1);
-    keep_least(&least, &turned);
+    word_vector swapped = PAIRS_SWAPPED(least);
+    keep_least(&least, &swapped);
     int64_t time = MIN(least[0], least[1]);
 
     size_t way = first + (uint64_t)time % TICK;

@@ -14,22 +14,20 @@ void lower_level_open(struct lower_level *level, const struct shape *shape);
 void lower_level_close(struct lower_level *level);
 
 // Ways are ranked from 1 at the back. Those of the found one's rank and above move back by one.
-INLINED bool move_quads(quad *set, int64_t tag, int64_t count)
+INLINED bool move_vectors(word_vector *set, int64_t tag, int64_t ways)
 {
-    const quad ranks = count * QUAD - (quad){0, 1, 2, 3};
-    quad before = {tag, tag, tag, tag}, found = {0};
-#pragma GCC unroll 4
-    for (int64_t index = 0; index < count; index++)
-        found |= (set[index] == before) & (ranks - index * QUAD);
-    found |= __builtin_shufflevector(found, found, 2, 3, 0, 1);
-    found |= __builtin_shufflevector(found, found, 1, 0, 3, 2);
-#pragma GCC unroll 4
-    for (int64_t index = 0; index < count; index++) {
-        quad turned = __builtin_shufflevector(set[index], set[index], 3, 0, 1, 2);
-        quad stays = found > ranks - index * QUAD;
-        set[index] =
-            (set[index] & stays) | (__builtin_shufflevector(turned, before, 4, 1, 2, 3) & ~stays);
-        before = turned;
+    const word_vector ranks = ways - POSITIONS;
+    word_vector found = {0}, before = found + tag;
+#pragma GCC unroll 8
+    for (int64_t index = 0; index < ways / VECTOR_WORDS; index++)
+        found |= (set[index] == before) & (ranks - index * VECTOR_WORDS);
+    found |= PAIRS_SWAPPED(found);
+    found |= NEIGHBOURS_SWAPPED(found);
+#pragma GCC unroll 8
+    for (int64_t index = 0; index < ways / VECTOR_WORDS; index++) {
+        word_vector rotated = ROTATED(set[index]), stays = found > ranks - index * VECTOR_WORDS;
+        set[index] = (set[index] & stays) | (WITH_FIRST_OF(before, rotated) & ~stays);
+        before = rotated;
     }
     return !found[0];
 }
@@ -55,9 +53,7 @@ static inline uint64_t *lower_level_set(const struct lower_level *level, uint64_
 INLINED bool lower_level_misses(const struct lower_level *level, uint64_t line)
 {
     uint64_t *set = lower_level_set(level, line);
-    if (level->sets.ways == 4 * QUAD)
-        return move_quads((quad *)set, (int64_t)~line, 4);
-    if (level->sets.ways == 2 * QUAD)
-        return move_quads((quad *)set, (int64_t)~line, 2);
+    if (level->sets.ways == 16) return move_vectors((word_vector *)set, (int64_t)~line, 16);
+    if (level->sets.ways == 8) return move_vectors((word_vector *)set, (int64_t)~line, 8);
     return move_ways(set, ~line, level->sets.ways);
 }

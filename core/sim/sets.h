@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "sim/geometry.h"
-#include "tuning.h"
+#include "sim/vectors.h"
 
 #define RARELY(condition) __builtin_expect(!!(condition), false)
 #define APART __attribute__((noinline))
@@ -21,9 +21,6 @@ INLINED void copy_wide(void *to, const void *from, size_t size)
     for (size_t index = 0; index < size / sizeof(wide); index++)
         ((wide *)to)[index] = ((const wide *)from)[index];
 }
-
-typedef int64_t quad __attribute__((vector_size(32), aligned(8), may_alias));
-enum { QUAD = 4 };
 
 // In the first levels most accesses hit, so a hit only notes the time. Times are multiples of TICK,
 // which leaves room to add the number of a way.
