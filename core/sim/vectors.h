@@ -10,14 +10,20 @@ typedef int64_t word_vector __attribute__((vector_size(VECTOR_WORDS * 8), aligne
 
 #if VECTOR_WORDS == 4
 #define POSITIONS ((word_vector){0, 1, 2, 3})
-#define ROTATED(vector) __builtin_shufflevector(vector, vector, 3, 0, 1, 2)
-#define WITH_FIRST_OF(other, vector) __builtin_shufflevector(vector, other, 4, 1, 2, 3)
-#define NEIGHBOURS_SWAPPED(vector) __builtin_shufflevector(vector, vector, 1, 0, 3, 2)
-#define PAIRS_SWAPPED(vector) __builtin_shufflevector(vector, vector, 2, 3, 0, 1)
+#define ROTATED(v) SHUFFLED(v, v, 3, 0, 1, 2)
+#define WITH_FIRST_OF(other, v) SHUFFLED(v, other, 4, 1, 2, 3)
+#define NEIGHBOURS_SWAPPED(v) SHUFFLED(v, v, 1, 0, 3, 2)
+#define PAIRS_SWAPPED(v) SHUFFLED(v, v, 2, 3, 0, 1)
 #else
 #define POSITIONS ((word_vector){0, 1})
-#define ROTATED(vector) __builtin_shufflevector(vector, vector, 1, 0)
-#define WITH_FIRST_OF(other, vector) __builtin_shufflevector(vector, other, 2, 1)
-#define NEIGHBOURS_SWAPPED(vector) ROTATED(vector)
-#define PAIRS_SWAPPED(vector) (vector)
+#define ROTATED(v) SHUFFLED(v, v, 1, 0)
+#define WITH_FIRST_OF(other, v) SHUFFLED(v, other, 2, 1)
+#define NEIGHBOURS_SWAPPED(v) ROTATED(v)
+#define PAIRS_SWAPPED(v) (v)
+#endif
+
+#ifdef __clang__
+#define SHUFFLED __builtin_shufflevector
+#else // which has that only from version 12 on
+#define SHUFFLED(one, other, ...) __builtin_shuffle(one, other, (word_vector){__VA_ARGS__})
 #endif
