@@ -27,8 +27,8 @@ subdir('lua')
 includes = include_directories('.', 'core', 'arch' / arch)
 stub_options = {
   'c_args': cc.get_supported_arguments(
-    '-mgeneral-regs-only', '-mno-outline-atomics', '-ffreestanding', '-fno-jump-tables',
-    '-fno-stack-protector', '-fno-sanitize=all', '-fno-profile-arcs',
+    '-mgeneral-regs-only', '-ffreestanding', '-fno-jump-tables', '-fno-stack-protector',
+    '-fno-sanitize=all', '-fno-profile-arcs', arch == 'aarch64' ? '-mno-outline-atomics' : [],
   ),
   'include_directories': includes,
   'override_options': ['optimization=2', 'b_lto=false'],
