@@ -33,9 +33,19 @@ void *allocate(size_t size)
     return with_huge_pages(or_fail(calloc(1, size ? size : 1)), size);
 }
 
-void *allocate_aligned(size_t size, size_t alignment)
+// Unlike aligned_alloc and memset, calloc leaves the pages of a large table untouched.
+void *allocate_aligned(size_t size)
 {
-    return with_huge_pages(or_fail(aligned_alloc(alignment, size)), size);
+    char *memory = allocate(size + REAL_LINE);
+    void **start = (void **)(memory + REAL_LINE - (uintptr_t)memory % REAL_LINE);
+    start[-1] = memory;
+    return start;
+}
+
+void free_aligned(void *memory)
+{
+    if (memory)
+        free(((void **)memory)[-1]);
 }
 
 void *reallocate(void *memory, size_t size)

@@ -10,7 +10,9 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 void *allocate(size_t size) __attribute__((returns_nonnull, malloc)); // zeroed
-void *allocate_aligned(size_t size, size_t alignment) __attribute__((returns_nonnull, malloc));
+enum { REAL_LINE = 64 };                                              // of the CPU's caches
+void *allocate_aligned(size_t size) __attribute__((returns_nonnull)); // zeroed, and to a REAL_LINE
+void free_aligned(void *memory);
 void *reallocate(void *memory, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 // The names of the bits that are set, between commas. NULL follows the last of `names`.

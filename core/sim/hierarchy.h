@@ -29,9 +29,10 @@ struct hierarchy {
     struct code_level l1i;
     struct first_tlb dtlb1;
     struct lower_level l2, dtlb2, *ll;
-    uint64_t space;                          // keeps the lines of different processes apart in `ll`
-    uint64_t grain;                          // the shortest line below the first level
-    uint64_t access, last_in_l2, last_in_ll; // accesses are numbered; the last to miss there
+    uint64_t space; // keeps the lines of different processes apart in `ll`
+    uint64_t grain; // the shortest line below the first level
+    // Accesses that miss are numbered: the latest, and the latest to miss in each level.
+    uint64_t access, last_in_l2, last_in_ll;
     size_t waiting_count;
     struct miss waiting[MOST_WAITING];
 };

@@ -57,7 +57,7 @@ INLINED bool search_sets(struct data_level *level, struct sets sets, uint64_t ad
         word_vector has_line = *(word_vector *)(level->starts + first + way) == (int64_t)start;
         word_vector is_padding = POSITIONS + way >= sets.ways;
         word_vector times = *(word_vector *)(level->used + first + way) | (POSITIONS + way) |
-                     (is_padding & INT64_MAX) | (has_line & INT64_MIN);
+                            (is_padding & INT64_MAX) | (has_line & INT64_MIN);
         if (way)
             keep_least(&least, &times);
         else

@@ -7,11 +7,19 @@
 struct lower_level {
     struct sets sets;
     uint64_t *ways; // each has the complement of its line, or 0; NULL if the level is left out
-    void *memory;
 };
 
-void lower_level_open(struct lower_level *level, const struct shape *shape);
-void lower_level_close(struct lower_level *level);
+static inline void lower_level_open(struct lower_level *level, const struct shape *shape)
+{
+    if (shape->lines)
+        *level = (struct lower_level){sets_of(shape),
+                                      allocate_aligned(shape->lines * sizeof *level->ways)};
+}
+
+static inline void lower_level_close(struct lower_level *level)
+{
+    free_aligned(level->ways);
+}
 
 // Ways are ranked from 1 at the back. Those of the found one's rank and above move back by one.
 INLINED bool move_vectors(word_vector *set, int64_t tag, int64_t ways)
@@ -53,7 +61,9 @@ static inline uint64_t *lower_level_set(const struct lower_level *level, uint64_
 INLINED bool lower_level_misses(const struct lower_level *level, uint64_t line)
 {
     uint64_t *set = lower_level_set(level, line);
-    if (level->sets.ways == 16) return move_vectors((word_vector *)set, (int64_t)~line, 16);
-    if (level->sets.ways == 8) return move_vectors((word_vector *)set, (int64_t)~line, 8);
+    if (level->sets.ways == 16)
+        return move_vectors((word_vector *)set, (int64_t)~line, 16);
+    if (level->sets.ways == 8)
+        return move_vectors((word_vector *)set, (int64_t)~line, 8);
     return move_ways(set, ~line, level->sets.ways);
 }

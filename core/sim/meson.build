@@ -1,4 +1,4 @@
 sources += files(
-  'branches.c', 'code.c', 'data.c', 'geometry.c', 'hierarchy.c', 'l1d.c', 'l1i.c', 'lower.c', 'passage.c', 'passage_builder.c', 'phrase.c',
-  'phrases.c', 'results.c', 'sim.c', 'tlb.c', 'unusual.c',
+  'branches.c', 'code.c', 'data.c', 'geometry.c', 'hierarchy.c', 'l1d.c', 'l1i.c', 'passage.c',
+  'passage_builder.c', 'phrase.c', 'phrases.c', 'results.c', 'sim.c', 'tlb.c', 'unusual.c',
 )

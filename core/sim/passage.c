@@ -10,10 +10,10 @@ static void add_brief(struct passages *passages, struct passage *passage, const 
     VEC_PUSH(&passages->all, passage);
     if (passages->all.capacity != capacity) {
         struct brief *old = passages->briefs;
-        passages->briefs = allocate_aligned(passages->all.capacity * sizeof *old, sizeof *old);
+        passages->briefs = allocate_aligned(passages->all.capacity * sizeof *old);
         if (old)
             memcpy(passages->briefs, old, count * sizeof *old);
-        free(old);
+        free_aligned(old);
     }
     passages->briefs[count] = *brief;
 }
@@ -34,7 +34,7 @@ void passages_free(struct passages *passages)
     VEC_FREE(&passages->operands);
     map_free(&passages->line_numbers);
     VEC_FREE(&passages->line_sets);
-    free(passages->briefs);
+    free_aligned(passages->briefs);
     phrases_free(&passages->book);
 }
 

@@ -53,7 +53,7 @@ void phrases_collect(struct sim_thread *thread)
 
 void phrases_free(struct phrase_book *book)
 {
-    free(book->phrases);
+    free_aligned(book->phrases);
     free(book->slots);
     free(book->misses);
     VEC_FREE(&book->active);
@@ -203,7 +203,7 @@ static void learn_if_frequent(struct sim_thread *thread, const uint32_t *numbers
         return;
     book->misses[slot] = 0;
     if (!book->slots[slot] && book->count < 1 << SLOT_BITS)
-        book->phrases[book->slots[slot] = book->count++] = (struct phrase){0};
+        book->slots[slot] = book->count++;
     if (!book->slots[slot])
         return;
     flush(thread, &book->phrases[book->slots[slot]]);
@@ -242,7 +242,7 @@ size_t follow_phrases(struct batch *batch, size_t runs)
     if (!count || (book->batches_without && book->batches_without--))
         return 0;
     if (!book->slots) {
-        book->phrases = allocate_aligned(sizeof *book->phrases << SLOT_BITS, REAL_LINE);
+        book->phrases = allocate_aligned(sizeof *book->phrases << SLOT_BITS);
         book->phrases[book->count++] = (struct phrase){.numbers = {UINT32_MAX}};
         book->slots = allocate(sizeof *book->slots << SLOT_BITS);
         book->misses = allocate(1 << SLOT_BITS);

@@ -1,6 +1,5 @@
 // Keeps each thread's counts, and puts them in the profile.
 #include <inttypes.h>
-#include <string.h>
 
 #include "sim/state.h"
 
@@ -148,8 +147,7 @@ void sim_finish(struct sim *sim)
 
 struct sim_thread *sim_thread_new(struct sim *sim, struct passages *passages, uint32_t space)
 {
-    struct sim_thread *thread = allocate_aligned(sizeof *thread, REAL_LINE);
-    memset(thread, 0, sizeof *thread);
+    struct sim_thread *thread = allocate_aligned(sizeof *thread);
     hierarchy_open(&thread->hierarchy, &sim->geometry, &sim->ll, space);
 
     thread->sim = sim;
@@ -169,5 +167,5 @@ void sim_thread_finish(struct sim_thread *thread, row_id row)
             add_counts(counts_of(&sim->pooled, entry->key, entry->subkey), entry->value.pointer);
     results_free(&thread->results);
     hierarchy_close(&thread->hierarchy);
-    free(thread);
+    free_aligned(thread);
 }

@@ -10,8 +10,6 @@
 #define APART __attribute__((noinline))
 #define INLINED static inline __attribute__((always_inline))
 
-enum { REAL_LINE = 64 };
-
 // memcpy of a known size takes short moves, or a slow string instruction.
 typedef uint64_t wide __attribute__((vector_size(32), aligned(1), may_alias));
 

@@ -66,17 +66,18 @@ static inline void count_accesses(struct cache_counts *counts, const struct acce
 
 // phrases.c
 
-// Brings the times of the thread's lines of code up to date, before one is replaced.
+// Brings the times of the thread's lines of code up to date.
 void phrases_cool(struct sim_thread *thread);
+// Moves what its phrases have counted to the tallies of their passages.
+void phrases_collect(struct sim_thread *thread);
 
+// Comes before each line of code is replaced.
 static inline void phrases_disturb(struct sim_thread *thread)
 {
     if (RARELY(thread->passages->book.warm.count))
         phrases_cool(thread);
     thread->passages->book.disturbed = thread->hierarchy.l1i.clock;
 }
-// Moves what its phrases have counted to the tallies of their passages.
-void phrases_collect(struct sim_thread *thread);
 
 // unusual.c
 

@@ -6,6 +6,7 @@
 #include "sim/l1d.h"
 
 enum { PAGE_SLOTS = 1 << 12, SMALLEST_PAGE_BITS = 12 };
+enum { HINT_GROUPS = HINTS >> (SMALLEST_PAGE_BITS - HINT_BITS) }; // at most
 
 // For the pages with the same low bits.
 struct page_slot {
@@ -15,8 +16,7 @@ struct page_slot {
 
 struct first_tlb {
     struct page_slot slots[PAGE_SLOTS];
-    uint64_t parked_for[HINTS >> (SMALLEST_PAGE_BITS -
-                                  HINT_BITS)]; // the last to leave, of the pages that share hints
+    uint64_t parked_for[HINT_GROUPS]; // the last to leave, of the pages that share hints
     struct sets sets;
     uint64_t *pages;  // their complements
     uint16_t *oldest; // at the first way of each set

@@ -138,7 +138,8 @@ static struct geometry random_geometry(uint64_t *seed)
     }
     if (next_random(seed) % 4 == 0) { // as real machines have it
         uint32_t ways = 4 + next_random(seed) % 3 * 4;
-geometry.levels[LEVEL_L1D] = (struct shape){ways == 4 ? 1024 : 64 * ways, ways, 64, ORIGIN_OPTION};
+        geometry.levels[LEVEL_L1D] =
+            (struct shape){ways == 4 ? 1024 : 64 * ways, ways, 64, ORIGIN_OPTION};
         geometry.levels[LEVEL_L2].line_size = geometry.levels[LEVEL_LL].line_size = 64;
     }
     return geometry;
