@@ -46,9 +46,9 @@
 
 // So is the simulator's feed. A chunk has the numbers of some passages, which end at a multiple of
 // 64 KiB, and then room for as many words as they can have.
-#define FEED_CHUNK_BITS 20
-#define FEED_CHUNKS 16
-#define FEED_NUMBERS 0xc800
+#define FEED_CHUNK_BITS 21
+#define FEED_CHUNKS 8
+#define FEED_NUMBERS 0x9000
 #define FEED_WORDS 0x10000
 
 // The directory is a hash table of pads, probed linearly, that follows a header.

@@ -6,7 +6,7 @@
 #include "sim/phrase.h"
 
 // The feed comes from another core. It is asked for early, and in every step.
-enum { WORDS_PREFETCHED = 256 };
+enum { WORDS_PREFETCHED = 448 };
 enum { BATCH = 64 * PHRASE_RUNS };
 
 struct batch {
