@@ -39,6 +39,19 @@ t.test("cache.lua states the geometry, and ranks code by any figure", function()
   t.equal(t.query("print(#profile:functions())", "--filter 'l1d_misses > 100000'"), { "1" })
 end)
 
+t.test("a sampled event has a column beside the simulated ones", function()
+  require("recordings").needs_perf()
+  local line = "luacpi run -q -e page-faults cache.lua -- %s faults"
+  local _, report = t.ok(line:format(t.program("workloads")))
+  local heading, row = report:match("Functions, by L1D misses\n([^\n]*)\n([^\n]*)")
+  assert(heading:match("L1D.*page%-faults"), heading)
+  t.contains(row, "touch_pages")
+  local query = [[local row = profile:functions({ by = "l1d_misses" })[1]
+    print(row.events["page-faults"] / row.l1d_misses)]]
+  local misses_per_page = tonumber((t.ok("getconf PAGESIZE"))) // 4096
+  t.between(tonumber(t.query(query)[1]) * misses_per_page, 0.7, 1.3, "faults for each page")
+end)
+
 t.test("annotate.lua and the exports carry the figures", function()
   simulating.record("", SWEEP)
   local listing = t.ok("luacpi report annotate.lua --function sweep")

@@ -116,11 +116,7 @@ t.test("runs that make different passes are not paired", function()
   t.contains(t.ok("luacpi report stat.lua"), "The runs made different passes")
 end)
 
-local function needs_perf()
-  if t.shell("luacpi record --collect samples --sampler perf -- true").status ~= 0 then
-    t.skip("perf_event is refused here")
-  end
-end
+local needs_perf = require("recordings").needs_perf
 
 t.test("events are counted for each pass", function()
   needs_perf()
